@@ -1,0 +1,1 @@
+"""The source of truth: SQL and object storage."""

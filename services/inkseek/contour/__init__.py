@@ -1,0 +1,1 @@
+"""Contours, saliency and AROP (Zhang et al. 2016)."""

@@ -1,0 +1,1 @@
+"""Ways to turn a picture into a vector. `registry` lists them."""

@@ -1,0 +1,55 @@
+"""Errors that users can act on. Each has a canonical code and a stable reason."""
+
+from typing import ClassVar
+
+
+class InkseekError(Exception):
+    """`reason` is for programs and never changes; the message is for people."""
+
+    code: ClassVar[str] = "INTERNAL"
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(reason, message)
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InvalidArgument(InkseekError):
+    code = "INVALID_ARGUMENT"
+
+
+class NotFound(InkseekError):
+    code = "NOT_FOUND"
+
+
+class AlreadyExists(InkseekError):
+    code = "ALREADY_EXISTS"
+
+
+class PermissionDenied(InkseekError):
+    code = "PERMISSION_DENIED"
+
+
+class FailedPrecondition(InkseekError):
+    code = "FAILED_PRECONDITION"
+
+
+class ResourceExhausted(InkseekError):
+    code = "RESOURCE_EXHAUSTED"
+
+
+class Cancelled(InkseekError):
+    code = "CANCELLED"
+
+
+class Unavailable(InkseekError):
+    code = "UNAVAILABLE"
+
+
+def error_for(code: str, reason: str, message: str) -> InkseekError:
+    """Rebuild an error that crossed the wire."""
+    classes = {kind.code: kind for kind in InkseekError.__subclasses__()}
+    return classes.get(code, InkseekError)(reason, message)

@@ -1,0 +1,1 @@
+"""Long work: folder sync, reindexing and training."""

@@ -1,0 +1,1 @@
+"""Fitting models. Only this package and the evaluation peer import torch."""

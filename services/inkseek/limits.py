@@ -1,0 +1,17 @@
+"""Every limit on input. docs/api.md lists them for users."""
+
+IMAGE_BYTES = 128 * 2**20
+IMAGE_PIXELS = 210_000_000
+# Base64 makes an image a third larger, and a request holds a little besides.
+REQUEST_BYTES = IMAGE_BYTES * 3 // 2
+STROKES = 5_000
+STROKE_POINTS = 200_000
+TEXT_CHARACTERS = 2_000
+NAME_BYTES = 1_024
+METADATA_BYTES = 64 * 2**10
+METADATA_DEPTH = 16
+FILTER_DEPTH = 16
+FILTER_TERMS = 256
+FILTER_VALUES = 10_000
+PAGE_SIZE = 1_000
+BATCH_QUERIES = 64

@@ -1,0 +1,1 @@
+"""Bytes or strokes to an upright picture and its ink."""

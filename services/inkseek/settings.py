@@ -1,0 +1,28 @@
+"""Settings. Each is read from the `INKSEEK_*` variable of the same name."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="INKSEEK_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("inkseek", appauthor=False))
+    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("inkseek", appauthor=False))
+    model: str = "google/siglip-base-patch16-224"
+    model_dir: Path | None = None
+    threads: PositiveInt = Field(default_factory=usable_cores)
+    exact_search_limit: PositiveInt = 50_000
+
+    @field_validator("home", "cache", "model_dir")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()

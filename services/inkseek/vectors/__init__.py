@@ -1,0 +1,1 @@
+"""The vector index, which proposes candidates for exact ranking."""
