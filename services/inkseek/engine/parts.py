@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from inkseek.contour.service import Contours, LocalContours
 from inkseek.inference.runtime import Models, OnnxModels
 from inkseek.preprocess.service import LocalPreprocessor, Preprocessor
 
@@ -9,4 +10,5 @@ from inkseek.preprocess.service import LocalPreprocessor, Preprocessor
 @dataclass(frozen=True)
 class Parts:
     preprocess: Preprocessor = field(default_factory=LocalPreprocessor)
+    contour: Contours = field(default_factory=LocalContours)
     models: Models = field(default_factory=OnnxModels)

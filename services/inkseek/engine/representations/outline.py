@@ -1,0 +1,26 @@
+"""The shape signal of the default ranking."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from inkseek.arrays import Floats
+from inkseek.engine.representations.base import Query, Representation
+from inkseek.preprocess.service import Kind, Picture
+
+
+class Outline(Representation):
+    """Where lines run and in which direction. Scores are cosines, near zero for unrelated pictures."""
+
+    name = "outline"
+    kinds = frozenset({Kind.PHOTOS, Kind.SKETCHES})
+
+    def encode(self, pictures: Sequence[Picture]) -> Floats:
+        return np.stack([self.parts.contour.outline(_image(picture)) for picture in pictures])
+
+    def probe(self, query: Query) -> Floats | None:
+        return None if query.picture is None else self.parts.contour.placements(_image(query.picture))
+
+
+def _image(picture: Picture) -> np.ndarray:
+    return picture.pixels if picture.ink is None else picture.ink
