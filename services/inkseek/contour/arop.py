@@ -1,18 +1,15 @@
-"""Angular radial orientation partitioning (Zhang et al. 2016, section III-C)."""
+"""Angular radial orientation partitioning and its match (Zhang et al. 2016, sections III-C and III-D)."""
 
 import numpy as np
 
-from inkseek.arrays import Floats, Integers
+from inkseek.arrays import Floats, unit
 from inkseek.contour import maps
-from inkseek.contour.maps import FRAME, ORIENTATIONS, Box, Mask, Tracing
+from inkseek.contour.maps import FRAME, ORIENTATIONS, Box, Mask, Tracing, quantised_orientation
 
 ANGLES = 8
 RADII = 4
-
-
-def quantised_orientation(orientation: Floats, channels: int) -> Integers:
-    """Equation 3, with channels centred on the axes so that a level line does not straddle two."""
-    return np.rint(orientation / np.pi * channels).astype(np.int64) % channels
+LENGTH = ANGLES * RADII * ORIENTATIONS
+GLOBAL_WEIGHT = 0.8
 
 
 def arop(contours: Mask, orientation: Floats, box: Box = FRAME, channels: int = ORIENTATIONS) -> Floats:
@@ -36,5 +33,28 @@ def global_feature(tracing: Tracing) -> Floats:
 
 
 def salient_feature(tracing: Tracing) -> Floats:
+    """Laid over the candidate rectangle, so that the subject's position and size do not matter."""
     rectangle = maps.candidate_rectangle(tracing.salient)
     return arop(maps.salient_contour_map(tracing, rectangle), tracing.orientation, rectangle)
+
+
+def normalised(counts: Floats) -> Floats:
+    """Square roots at unit length. Raw counts favour empty photos, as a sketch has so few pixels."""
+    return unit(np.sqrt(counts))
+
+
+def reinforced_feature(tracing: Tracing) -> Floats:
+    """The global feature, then the salient one, each normalised."""
+    return np.concatenate([normalised(global_feature(tracing)), normalised(salient_feature(tracing))])
+
+
+def distance(query: Floats, features: Floats) -> Floats:
+    """Equation 6, for normalised features. A picture with no contour is as far as can be from any other."""
+    return np.sqrt(np.maximum(2 - 2 * (features @ query), 0))
+
+
+def reinforced_distance(query: Floats, features: Floats) -> Floats:
+    """Equation 7, from one reinforced feature to each row of `features`."""
+    overall = distance(query[:LENGTH], features[:, :LENGTH])
+    salient = distance(query[LENGTH:], features[:, LENGTH:])
+    return GLOBAL_WEIGHT * overall + (1 - GLOBAL_WEIGHT) * salient

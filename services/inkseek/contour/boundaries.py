@@ -8,12 +8,14 @@ import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
-from inkseek.arrays import Floats, Pixels
+from inkseek.arrays import Floats, Integers, Pixels
 from inkseek.contour import cues
-from inkseek.contour.maps import ORIENTATIONS, SIDE, Mask, half_angle, resize, ridges
+from inkseek.contour.maps import ORIENTATIONS, SIDE, Mask, half_angle, quantised_orientation, resize, ridges
 
 WEIGHTS = Path(__file__).with_name("detector.safetensors")
 
+_NOISE = 1
+"""A slope, in levels a pixel, that compression and grain can cause."""
 _ANGLES = np.arange(ORIENTATIONS, dtype=np.float32) * np.float32(np.pi / ORIENTATIONS)
 _DOUBLED = np.stack([np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)])
 
@@ -55,13 +57,31 @@ def to_lab(pixels: Pixels) -> Pixels:
 
 
 def candidates(lab: Pixels, textons: Floats) -> Candidates:
-    gradients = (
-        cues.brightness_gradient(lab) + cues.colour_gradient(lab) + cues.texture_gradient(lab, textons)
-    )
-    signal = gradients[0] + gradients[3]
-    orientation = half_angle(*np.tensordot(_DOUBLED, signal, 1))
-    lines = ridges(cv2.GaussianBlur(signal.max(axis=0), (0, 0), 1), orientation)
+    """The finest brightness and colour gradients place the lines. Every cue then weighs them."""
+    brightness, colour = cues.brightness_gradient(lab), cues.colour_gradient(lab)
+    texture = cues.texture_gradient(lab, textons)
+    slopes = cues.slopes(lab)
+    finest, slope = brightness[0] + colour[0], np.hypot(*slopes)
+    orientation = half_angle(*np.tensordot(_DOUBLED, finest, 1))
+    lines = ridges(slope * np.sqrt(finest.max(axis=0)), orientation)
     y, x = np.nonzero(lines)
-    turn = np.rint(orientation[y, x] / np.pi * ORIENTATIONS).astype(int) % ORIENTATIONS
-    evidence = [g[turn, y * len(g[0]) // SIDE, x * len(g[0]) // SIDE] for g in gradients]
-    return Candidates(lines, orientation, np.sqrt(np.stack(evidence, axis=1)))
+    turn = quantised_orientation(orientation[y, x], ORIENTATIONS)
+
+    def on_lines(cue: np.ndarray, *leading: Integers) -> Floats:
+        return cue[*leading, y * cue.shape[-2] // SIDE, x * cue.shape[-1] // SIDE]
+
+    gradients = brightness + colour + texture
+    evidence = [
+        *(np.sqrt(on_lines(gradient, turn)) for gradient in gradients),
+        *(np.sqrt(on_lines(gradient.mean(axis=0))) for gradient in gradients),
+        np.log(on_lines(slope) + _NOISE),
+        # Context: people pass over an edge in busy surroundings, and notice a faint one in the dark.
+        *(on_lines(_surroundings(np.log(each + _NOISE))) for each in slopes),
+        *(np.full(len(y), np.sqrt(cue.mean())) for cue in (brightness[1], colour[1], texture[0])),
+        on_lines(cv2.blur(lab[..., 0], (5, 5))) / np.float32(255),
+    ]
+    return Candidates(lines, orientation, np.stack(evidence, axis=1))
+
+
+def _surroundings(cue: Floats) -> np.ndarray:
+    return cv2.GaussianBlur(resize(cue, SIDE // 4), (0, 0), 1.5)

@@ -10,14 +10,16 @@ import cv2
 import numba
 import numpy as np
 
-from inkseek.arrays import Floats, Pixels
+from inkseek.arrays import Floats, Integers, Pixels
 from inkseek.contour.maps import ORIENTATIONS
 
 RADIUS = 3
 SCALES = 3
 BINS = 12
 _CHROMA_REACH = 55
+_CHROMA_GAIN = 2
 _EMPTY = 1e-3
+_RUN = 512
 
 # One of each pair of opposite pixels in the disc, as (x, y, the orientation that it lies along).
 SPOKES = np.array(
@@ -48,6 +50,14 @@ def texture_gradient(lab: Pixels, textons: Floats) -> list[Floats]:
     return _at_each_scale(planes, SCALES - 1)
 
 
+def slopes(lab: Pixels) -> tuple[Floats, Floats]:
+    """How fast lightness and chroma change, in levels a pixel. They are sharper than any disc."""
+    smooth = cv2.GaussianBlur(lab.astype(np.float32), (0, 0), 0.8)
+    dx, dy = cv2.Scharr(smooth, -1, 1, 0, scale=1 / 32), cv2.Scharr(smooth, -1, 0, 1, scale=1 / 32)
+    lightness, a, b = cv2.split(dx * dx + dy * dy)
+    return np.sqrt(lightness), _CHROMA_GAIN * np.sqrt(a + b)
+
+
 def texton_map(lab: Pixels, textons: Floats) -> np.ndarray:
     """The number of the texton nearest to each pixel's filter responses."""
     closeness = filter_responses(lab) @ textons.T - (textons**2).sum(axis=1) / 2
@@ -67,36 +77,44 @@ def half_disc_gradient(histograms: Floats) -> Floats:
     `histograms` is (bins, height, width), and each pixel's bins sum to one.
     """
     padded = np.pad(histograms, ((0, 0), (RADIUS, RADIUS), (RADIUS, RADIUS)), "symmetric")
-    return _chi_squared(padded, SPOKES)
+    bins, height, width = padded.shape
+    steps = SPOKES[:, 0] + SPOKES[:, 1] * width
+    distance = _chi_squared(padded.reshape(bins, -1), steps, SPOKES[:, 2])
+    return distance.reshape(-1, height, width)[:, RADIUS:-RADIUS, RADIUS:-RADIUS]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _chi_squared(padded: Floats, spokes: np.ndarray) -> Floats:
-    """For halves g and h, every orientation shares g + h, and turning changes g - h by two wedges."""
-    height, width = padded.shape[1] - 2 * RADIUS, padded.shape[2] - 2 * RADIUS
-    distance = np.zeros((ORIENTATIONS, height, width), np.float32)
-    wedges = np.empty((ORIENTATIONS, width), np.float32)
-    total, difference = np.empty(width, np.float32), np.empty(width, np.float32)
-    for y in range(height):
-        for plane in padded:
+def _chi_squared(planes: Floats, steps: Integers, directions: Integers) -> Floats:
+    """For halves g and h, every orientation shares g + h, and turning changes g - h by two wedges.
+
+    The planes are flat, so that the inner loops are long enough to vectorise and short enough to stay cached.
+    """
+    reach, end = steps.max(), planes.shape[1] - steps.max()
+    distance = np.zeros((ORIENTATIONS, planes.shape[1]), np.float32)
+    wedges = np.empty((ORIENTATIONS, _RUN), np.float32)
+    total, difference = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32)
+    for start in range(reach, end, _RUN):
+        run = min(_RUN, end - start)
+        for plane in range(len(planes)):
             wedges[:], total[:], difference[:] = 0, _EMPTY, 0
-            for spoke in range(len(spokes)):
-                right, down, wedge = spokes[spoke, 0], spokes[spoke, 1], wedges[spokes[spoke, 2]]
-                ahead = plane[RADIUS + y + down, RADIUS + right :]
-                behind = plane[RADIUS + y - down, RADIUS - right :]
-                for x in range(width):
-                    total[x] += ahead[x] + behind[x]
-                    wedge[x] += ahead[x] - behind[x]
-                    difference[x] += ahead[x] - behind[x]
-            for x in range(width):
-                total[x] = np.float32(0.5 / len(spokes)) / total[x]
+            for spoke, step in enumerate(steps):
+                ahead, behind = planes[plane, start + step :], planes[plane, start - step :]
+                wedge = wedges[directions[spoke]]
+                for x in range(run):
+                    a, b = ahead[x], behind[x]
+                    total[x] += a + b
+                    wedge[x] += a - b
+                    difference[x] += a - b
+            for x in range(run):
+                total[x] = np.float32(0.5 / len(steps)) / total[x]
             for turn in range(ORIENTATIONS):
-                wedge, row = wedges[turn], distance[turn, y]
-                for x in range(width):
+                wedge, row = wedges[turn], distance[turn, start:]
+                for x in range(run):
                     # The wedge on the diameter is shared evenly between the halves.
-                    across = difference[x] - wedge[x]
+                    shared = wedge[x]
+                    across = difference[x] - shared
                     row[x] += across * across * total[x]
-                    difference[x] = across - wedge[x]
+                    difference[x] = across - shared
     return distance
 
 

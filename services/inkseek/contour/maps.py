@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkseek.arrays import Floats, Ink
+from inkseek.arrays import Floats, Ink, Integers
 
 SIDE = 200
 ORIENTATIONS = 8
@@ -40,6 +40,11 @@ def resize(image: np.ndarray, side: int = SIDE) -> np.ndarray:
 def contour_map(tracing: Tracing, threshold: float = OBJECT_THRESHOLD) -> Mask:
     """Equation 2. At the default threshold it is CM."""
     return tracing.strength > threshold
+
+
+def quantised_orientation(orientation: Floats, channels: int) -> Integers:
+    """Equation 3, with channels centred on the axes so that a level line does not straddle two."""
+    return np.rint(orientation / np.pi * channels).astype(np.int64) % channels
 
 
 def global_contour_map(tracing: Tracing) -> Mask:

@@ -16,11 +16,11 @@ class Outline(Representation):
     kinds = frozenset({Kind.PHOTOS, Kind.SKETCHES})
 
     def encode(self, pictures: Sequence[Picture]) -> Floats:
-        return np.stack([self.parts.contour.outline(_image(picture)) for picture in pictures])
+        return np.stack([self.parts.contour.outline(lines_of(picture)) for picture in pictures])
 
     def probe(self, query: Query) -> Floats | None:
-        return None if query.picture is None else self.parts.contour.placements(_image(query.picture))
+        return None if query.picture is None else self.parts.contour.placements(lines_of(query.picture))
 
 
-def _image(picture: Picture) -> np.ndarray:
+def lines_of(picture: Picture) -> np.ndarray:
     return picture.pixels if picture.ink is None else picture.ink

@@ -1,6 +1,6 @@
 """Fits the boundary detector to BSDS500's training split.
 
-python -m inkseek.jobs.training.boundaries DATA
+python -m inkseek.jobs.training.boundaries DATA services/inkseek/contour/detector.safetensors
 """
 
 import io
@@ -63,4 +63,4 @@ def read_bsds(data: Path, split: str) -> tuple[list[Pixels], list[list[Mask]]]:
 
 if __name__ == "__main__":
     detector = fit_detector(*read_bsds(Path(sys.argv[1]), "train"))
-    save_file(asdict(detector), boundaries.WEIGHTS, {"training_data": _CREDIT})
+    save_file(asdict(detector), sys.argv[2], {"training_data": _CREDIT})
