@@ -39,4 +39,4 @@ class LocalContours:
         return outline.outline(image)
 
     def placements(self, image: Pixels | Ink) -> Floats:
-        return outline.outline(image)[None]
+        return outline.placements(image)

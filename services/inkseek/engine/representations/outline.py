@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inkseek.arrays import Floats
+from inkseek.arrays import Floats, Ink, Pixels
+from inkseek.contour.outline import agreement
 from inkseek.engine.representations.base import Query, Representation
 from inkseek.preprocess.service import Kind, Picture
 
@@ -21,6 +22,10 @@ class Outline(Representation):
     def probe(self, query: Query) -> Floats | None:
         return None if query.picture is None else self.parts.contour.placements(lines_of(query.picture))
 
+    def score(self, probe: Floats, vectors: Floats) -> Floats:
+        return agreement(probe, vectors)
 
-def lines_of(picture: Picture) -> np.ndarray:
+
+def lines_of(picture: Picture) -> Pixels | Ink:
+    """What the contour service takes: a drawing's ink, or a photo's pixels."""
     return picture.pixels if picture.ink is None else picture.ink
