@@ -63,7 +63,7 @@ def agreement(rows: Floats, outlines: Floats) -> Floats:
         return cosines[:, 0]
     prior = np.full(len(rows), (1 - LAYOUT_PRIOR) / (len(rows) - 1), np.float32)
     prior[0] = LAYOUT_PRIOR
-    return TEMPERATURE * np.log(np.exp(cosines / TEMPERATURE) @ prior)
+    return np.float32(TEMPERATURE) * np.log(np.exp(cosines / TEMPERATURE) @ prior)
 
 
 def line_field(image: Floats) -> Floats:

@@ -31,8 +31,10 @@ def saliency_map(pixels: Pixels) -> Floats:
     regions = segment(cv2.GaussianBlur(_lab(small), (3, 3), 0.5), _SEGMENT_SCALE, _SMALLEST_SEGMENT)
     colours, palette = quantise_colours(small)
     distances = np.linalg.norm(palette[:, None] - palette, axis=-1)
-    counts = np.zeros((regions.max() + 1, len(palette)), np.float32)
-    counts.flat = np.bincount((regions * len(palette) + colours).ravel(), minlength=counts.size)
+    pairs = np.bincount(
+        (regions * len(palette) + colours).ravel(), minlength=(regions.max() + 1) * len(palette)
+    )
+    counts = pairs.reshape(-1, len(palette)).astype(np.float32)
     inner = ~border_regions(regions)
     saliency = region_contrast(regions, counts, distances) * inner
     by_colour = smooth_in_colour_space(saliency @ counts / counts.sum(axis=0), counts.sum(axis=0), distances)
@@ -93,4 +95,4 @@ def _stretch(values: Floats) -> Floats:
 
 
 def _lab(pixels: Pixels) -> Floats:
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) * np.array([100 / 255, 1, 1], np.float32)
+    return (cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) * np.array([100 / 255, 1, 1])).astype(np.float32)

@@ -18,6 +18,7 @@ class Arop(Representation):
     name = "arop"
     kinds = frozenset({Kind.PHOTOS, Kind.SKETCHES})
     revision = REVISION
+    candidates = 5_000
 
     def encode(self, pictures: Sequence[Picture]) -> Floats:
         tracings = (self.parts.contour.trace(lines_of(picture)) for picture in pictures)

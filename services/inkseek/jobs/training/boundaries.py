@@ -34,10 +34,10 @@ def fit_detector(photos: list[Pixels], drawn: list[list[Mask]]) -> Detector:
     textons = fit_textons(labs)
     found = [boundaries.candidates(lab, textons) for lab in labs]
     evidence = np.concatenate([each.evidence for each in found]).astype(np.float64)
-    agreement = np.concatenate(
-        [_agreement(maps)[each.lines] for each, maps in zip(found, drawn, strict=True)]
+    on_boundary = np.concatenate(
+        [_near_boundary(maps)[each.lines] for each, maps in zip(found, drawn, strict=True)]
     )
-    model = LogisticRegression(solver="newton-cholesky").fit(evidence, agreement > 0)
+    model = LogisticRegression(solver="newton-cholesky").fit(evidence, on_boundary)
     return Detector(textons, model.coef_[0].astype(np.float32), model.intercept_.astype(np.float32))
 
 
@@ -46,12 +46,11 @@ def fit_textons(labs: list[Pixels]) -> Floats:
     return KMeans(TEXTONS, random_state=0).fit(responses).cluster_centers_.astype(np.float32)
 
 
-def _agreement(drawn: list[Mask]) -> Floats:
-    """The share of people who drew a boundary near each pixel of the detector's grid."""
+def _near_boundary(drawn: list[Mask]) -> Mask:
+    """The pixels of the detector's grid near which anyone drew a boundary."""
     reach = _NEAR * np.hypot(*drawn[0].shape)
-    near = [cv2.distanceTransform((~each).astype(np.uint8), cv2.DIST_L2, 5) <= reach for each in drawn]
-    share = np.mean(near, axis=0, dtype=np.float32)
-    return np.asarray(cv2.resize(share, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST_EXACT), np.float32)
+    apart = cv2.distanceTransform(np.asarray(~np.any(drawn, axis=0), np.uint8), cv2.DIST_L2, 5)
+    return cv2.resize(apart, (SIDE, SIDE), interpolation=cv2.INTER_NEAREST_EXACT) <= reach
 
 
 def read_bsds(data: Path, split: str) -> tuple[list[Pixels], list[list[Mask]]]:
