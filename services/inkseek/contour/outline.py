@@ -13,13 +13,13 @@ import numpy as np
 from inkseek.arrays import Floats, Ink, Pixels, unit
 
 GRID = 12
-LENGTH = 4 * GRID * GRID
 EXTENTS = (0.68, 0.5, 0.86)
 """How much of a picture its subject may span, likeliest first."""
-LAYOUT_PRIOR = 0.5
-"""The chance that a drawing's place on its canvas is meant."""
-TEMPERATURE = 0.05
 
+_LAYOUT_PRIOR = 0.5
+"""The chance that a drawing's place on its canvas is meant."""
+_TEMPERATURE = 0.05
+_FULL_LAYOUT = 0.6
 _PHOTO_SIDE = 128
 _DRAWING_SIDE = 56
 _DRAWING_MARGIN = 4
@@ -53,7 +53,10 @@ def placements(image: Pixels | Ink) -> Floats:
         return outline(image)[None]
     field, as_drawn = _drawing(image)
     centred = [Placement(extent=extent) for extent in EXTENTS]
-    return np.stack([pool(field, placement, _DRAWING_MARGIN) for placement in (as_drawn, *centred)])
+    rows = np.stack([pool(field, placement, _DRAWING_MARGIN) for placement in (as_drawn, *centred)])
+    # A small drawing covers few cells, where it would often match by chance.
+    rows[0] *= min(1, as_drawn.extent / _FULL_LAYOUT)
+    return rows
 
 
 def agreement(rows: Floats, outlines: Floats) -> Floats:
@@ -61,9 +64,9 @@ def agreement(rows: Floats, outlines: Floats) -> Floats:
     cosines = outlines @ rows.T
     if len(rows) == 1:
         return cosines[:, 0]
-    prior = np.full(len(rows), (1 - LAYOUT_PRIOR) / (len(rows) - 1), np.float32)
-    prior[0] = LAYOUT_PRIOR
-    return np.float32(TEMPERATURE) * np.log(np.exp(cosines / TEMPERATURE) @ prior)
+    prior = np.full(len(rows), (1 - _LAYOUT_PRIOR) / (len(rows) - 1), np.float32)
+    prior[0] = _LAYOUT_PRIOR
+    return np.float32(_TEMPERATURE) * np.log(np.exp(cosines / _TEMPERATURE) @ prior)
 
 
 def line_field(image: Floats) -> Floats:
