@@ -1,16 +1,21 @@
 """From a query's scores against labelled items to the probability of each label, or of none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inkseek.arrays import Floats, Integers, best_first, softmax
 
-UNKNOWN_SHARE = 0.05
+UNKNOWN_SHARE = 0.03
 """How often a query is assumed to be of a label that the collection lacks."""
+_CAUTION = 5
+"""How much worse it is to name an unknown query than to turn a known one away."""
 _RIVALS = 100
 """Only a probe's nearest labels enter a fit."""
+_AMPLE = 8
+"""A probe with fewer fellow examples counts for less. A dictionary lists each form once, so leaving
+one out asks more than any real query does."""
 
 Doubles = NDArray[np.float64]
 
@@ -19,8 +24,9 @@ Doubles = NDArray[np.float64]
 class Calibration:
     """A label's evidence is `sharpness * best score + pooling * log(near examples)`."""
 
-    sharpness: float = 20.0
+    sharpness: float = 30.0
     pooling: float = 0.5
+    """At most 1, or a large label would drown a new one."""
     reach: float = 20.0
     """An example counts as `exp(-reach * gap)` of a near one, by its gap to the label's best score."""
     threshold: float = 0.3
@@ -40,13 +46,13 @@ class Verdict:
 
     @property
     def rejected(self) -> bool:
-        """Whether "not in this collection" is likelier than any one label."""
-        return self.unknown > self.confidences.max(initial=0)
+        """Whether to say "not in this collection" instead of naming the first label."""
+        return bool(_CAUTION * self.unknown > self.confidences.max(initial=0))
 
 
 def judge(scores: Floats, labels: Integers, calibration: Calibration, top: int = 100) -> Verdict:
     """`labels` numbers each item's label. Items with a negative label or a score of -inf are left out."""
-    names, features = _evidence(scores, labels, calibration.reach)
+    names, features = _features(scores, labels, calibration.reach)
     if not len(names):
         return Verdict(names, np.zeros(0, np.float32), 1.0)
     evidence = features @ np.array([calibration.sharpness, calibration.pooling], np.float32)
@@ -60,21 +66,26 @@ def calibrate(scores: Floats, probe_labels: Integers, labels: Integers, prior: C
     """Fit to (probes, items) `scores`, in which a probe's own entry and its duplicates are -inf.
 
     Each probe is a known query as it stands, and an unknown one once its label is left out.
-    The fewer probes have a second example, the closer the result stays to `prior`.
+    The fewer examples the probes' labels have, the closer the result stays to `prior`.
     """
-    own = probe_labels[:, None] == labels
-    with_own = scores.max(axis=1, where=own & (labels >= 0), initial=-np.inf)
-    without = scores.max(axis=1, where=~own & (labels >= 0), initial=-np.inf)
-    usable = np.isfinite(with_own) & np.isfinite(without)
+    scored, own = np.isfinite(scores) & (labels >= 0), probe_labels[:, None] == labels
+    fellows = (scored & own).sum(axis=1)
+    usable = (fellows > 0) & (scored & ~own).any(axis=1)
     if not usable.any():
         return prior
-    ranking = _fit_ranking(scores[usable], probe_labels[usable], labels, prior)
-    return Calibration(
-        *ranking, *_fit_rejection(np.maximum(with_own, without)[usable], without[usable], prior)
+    scores, truths, weights = (
+        scores[usable],
+        probe_labels[usable],
+        np.minimum(fellows[usable] / _AMPLE, 1) ** 2,
     )
+    candidates = [replace(prior, reach=prior.reach * factor) for factor in (1, 0.5, 2)]
+    rivals = [_rivals(scores, truths, labels, candidate.reach) for candidate in candidates]
+    losses, fits = zip(*map(_fit_ranking, rivals, [weights] * 3, candidates), strict=True)
+    # The prior's reach stays unless another is clearly better.
+    return _fit_rejection(rivals[0][..., 0], weights, fits[np.argmin(np.add(losses, [0, 3, 3]))])
 
 
-def _evidence(scores: Floats, labels: Integers, reach: float) -> tuple[Integers, Floats]:
+def _features(scores: Floats, labels: Integers, reach: float) -> tuple[Integers, Floats]:
     """The labels present, and each one's (best score, log of near examples)."""
     kept = (labels >= 0) & np.isfinite(scores)
     scores, labels = scores[kept].astype(np.float32, copy=False), labels[kept]
@@ -85,45 +96,49 @@ def _evidence(scores: Floats, labels: Integers, reach: float) -> tuple[Integers,
     return names, np.stack([best[names], np.log(near[names])], axis=1, dtype=np.float32)
 
 
-def _fit_ranking(scores: Floats, truths: Integers, labels: Integers, prior: Calibration) -> list[float]:
-    """Sharpness, pooling and reach."""
-    start, spread = np.array([prior.sharpness, prior.pooling]), np.array([prior.sharpness / 2, 0.5])
-    fits = []
-    for factor in (0.5, 1, 2):
-        reach = prior.reach * factor
-        choices = np.zeros((len(scores), _RIVALS, 2))
-        offered = np.zeros(choices.shape[:2], bool)
-        for probe, truth in enumerate(truths):
-            names, features = _evidence(scores[probe], labels, reach)
-            order = best_first(np.where(names == truth, np.inf, features[:, 0]), _RIVALS)
-            choices[probe, : len(order)], offered[probe, : len(order)] = features[order], True
-        loss, (sharpness, pooling) = _choice_model(choices, offered, np.ones(len(scores)), start, spread)
-        fits.append(
-            [loss + 3 * (factor != 1), max(sharpness, prior.sharpness / 20), max(pooling, 0.0), reach]
-        )
-    return min(fits)[1:]
+def _rivals(scores: Floats, truths: Integers, labels: Integers, reach: float) -> Doubles:
+    """(probes, labels, features): each probe's own label and then the nearest others, padded with NaN."""
+    rivals = np.full((len(truths), _RIVALS, 2), np.nan)
+    for probe, truth in enumerate(truths):
+        names, features = _features(scores[probe], labels, reach)
+        order = best_first(np.where(names == truth, np.inf, features[:, 0]), _RIVALS)
+        rivals[probe, : len(order)] = features[order]
+    return rivals
 
 
-def _fit_rejection(known: Floats, unknown: Floats, prior: Calibration) -> tuple[float, float]:
-    """Threshold and steepness, from the best scores of known and of unknown queries."""
-    signs = np.repeat([1, -1], len(known))
+def _fit_ranking(rivals: Doubles, weights: Doubles, prior: Calibration) -> tuple[float, Calibration]:
+    """The loss, and `prior` with its sharpness and pooling fitted."""
+    start, spread = np.array([prior.sharpness, prior.pooling]), np.array([prior.sharpness / 5, 0.3])
+    loss, (sharpness, pooling) = _choice_model(rivals, weights, start, spread)
+    if not 0 <= pooling <= 1:
+        start[1], spread[1] = np.clip(pooling, 0, 1), 1e-6
+        loss, (sharpness, _) = _choice_model(rivals, weights, start, spread)
+        pooling = float(start[1])
+    return loss, replace(prior, sharpness=max(sharpness, prior.sharpness / 20), pooling=pooling)
+
+
+def _fit_rejection(best: Doubles, weights: Doubles, prior: Calibration) -> Calibration:
+    """`prior` with its threshold and steepness fitted, to the `best` score of each probe's rivals."""
+    signs = np.repeat([1, -1], len(best))
+    known, unknown = best[:, :2].max(axis=1), best[:, 1]
     choices = np.zeros((len(signs), 2, 2))
     choices[:, 0] = np.stack([signs * (np.concatenate([known, unknown]) - prior.threshold), signs], axis=1)
-    weights = np.where(signs > 0, 1 - UNKNOWN_SHARE, UNKNOWN_SHARE)
+    weights = np.outer([1 - UNKNOWN_SHARE, UNKNOWN_SHARE], weights).ravel()
     start, spread = np.array([prior.steepness, 0]), np.array([prior.steepness / 3, 2])
-    steepness, shift = _choice_model(choices, np.ones((len(signs), 2), bool), weights, start, spread)[1]
+    steepness, shift = _choice_model(choices, weights, start, spread)[1]
     steepness = max(steepness, prior.steepness / 20)
-    return prior.threshold - shift / steepness, steepness
+    return replace(prior, threshold=prior.threshold - shift / steepness, steepness=steepness)
 
 
 def _choice_model(
-    choices: Doubles, offered: NDArray[np.bool_], weights: Doubles, start: Doubles, spread: Doubles
+    choices: Doubles, weights: Doubles, start: Doubles, spread: Doubles
 ) -> tuple[float, list[float]]:
     """The loss and coefficients of a softmax that picks the first of (cases, choices, features).
 
-    Newton's method, under a normal prior with mean `start` and deviation `spread`.
+    Newton's method, under a normal prior with mean `start` and deviation `spread`. NaN pads the choices.
     """
-    choices = (choices - choices[:, :1]) * spread
+    offered = ~np.isnan(choices[..., 0])
+    choices = np.nan_to_num(choices - choices[:, :1]) * spread
 
     def assess(offset: Doubles) -> tuple[float, Doubles]:
         logits = np.where(offered, choices @ (start / spread + offset), -np.inf)

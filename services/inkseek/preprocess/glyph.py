@@ -88,7 +88,7 @@ def _marks_are_light(grey: Grey) -> bool:
 def _ground(grey: Grey) -> Grey:
     """What lies under light marks. A patch too wide for a stroke is ground only if the rim has its tone."""
     width = round(_WIDEST_STROKE * max(grey.shape)) | 1
-    opened = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)))
+    opened = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)), np.uint8)
     return np.minimum(opened, _rim(opened).max())
 
 
