@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from inkseek.contour.service import Contours, LocalContours
+from inkseek.descriptor.service import Descriptors, LocalDescriptors
 from inkseek.inference.runtime import Models, OnnxModels
 from inkseek.preprocess.service import LocalPreprocessor, Preprocessor
 
@@ -11,4 +12,5 @@ from inkseek.preprocess.service import LocalPreprocessor, Preprocessor
 class Parts:
     preprocess: Preprocessor = field(default_factory=LocalPreprocessor)
     contour: Contours = field(default_factory=LocalContours)
+    descriptor: Descriptors = field(default_factory=LocalDescriptors)
     models: Models = field(default_factory=OnnxModels)
