@@ -16,6 +16,9 @@ class InkseekError(Exception):
     def __str__(self) -> str:
         return self.message
 
+    def as_json(self) -> dict[str, str]:
+        return {"code": self.code, "reason": self.reason, "message": self.message}
+
 
 class InvalidArgument(InkseekError):
     code = "INVALID_ARGUMENT"

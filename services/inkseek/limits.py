@@ -1,5 +1,7 @@
 """Every limit on input. docs/api.md lists them for users."""
 
+from inkseek.errors import InvalidArgument
+
 IMAGE_BYTES = 128 * 2**20
 IMAGE_PIXELS = 210_000_000
 # Base64 makes an image a third larger, and a request holds a little besides.
@@ -14,4 +16,13 @@ FILTER_DEPTH = 16
 FILTER_TERMS = 256
 FILTER_VALUES = 10_000
 PAGE_SIZE = 1_000
+SEARCH_DEPTH = 16_000
+"""How far the pages of one search reach."""
 BATCH_QUERIES = 64
+
+
+def check_image_bytes(size: int) -> None:
+    if size > IMAGE_BYTES:
+        raise InvalidArgument(
+            "IMAGE_TOO_LARGE", f"the image has {size:,} bytes; the limit is {IMAGE_BYTES:,}"
+        )

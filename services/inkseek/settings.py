@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from inkseek.errors import InvalidArgument
 
 
 def usable_cores() -> int:
@@ -20,9 +22,17 @@ class Settings(BaseSettings):
     model: str = "google/siglip-base-patch16-224"
     model_dir: Path | None = None
     threads: PositiveInt = Field(default_factory=usable_cores)
-    exact_search_limit: PositiveInt = 50_000
+    exact_search_limit: NonNegativeInt = 50_000
 
     @field_validator("home", "cache", "model_dir")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        causes = (f"INKSEEK_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        raise InvalidArgument("INVALID_SETTING", "; ".join(causes)) from None

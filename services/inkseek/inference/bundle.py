@@ -34,6 +34,11 @@ class Bundle:
     def record(self) -> dict[str, Any]:
         return json.loads((self.folder / RECORD).read_bytes())
 
+    @property
+    def trained(self) -> bool:
+        """Whether it was fitted to a user's collection."""
+        return "validation" in self.record
+
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         """The contents of `name`.safetensors."""
         return load_file(self.folder / f"{name}.safetensors")

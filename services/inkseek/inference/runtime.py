@@ -58,7 +58,18 @@ def _load(bundle: Bundle, graph: str, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without this, int8 products saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if _saturates(bundle):
+        options.add_session_config_entry("session.x64quantprecision", "1")
     path = bundle.folder / f"{graph}.onnx"
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def _saturates(bundle: Bundle) -> bool:
+    """Whether int8 sums overflow here, as on x86 without VNNI. The exact kernels take 1.7 times as long."""
+    import onnxruntime
+
+    if not (canary := bundle.folder / "canary.onnx").exists():
+        return False
+    session = onnxruntime.InferenceSession(canary, providers=["CPUExecutionProvider"])
+    ones = np.ones(session.get_inputs()[0].shape, np.float32)
+    return not np.allclose(session.run(None, {"ones": ones})[0], ones.shape[1], rtol=0.01)

@@ -23,7 +23,7 @@ def decode(data: bytes, longest: int) -> Pixels:
     """The file's first frame, shrunk until no side exceeds `longest`."""
     if not data:
         raise InvalidArgument("EMPTY_IMAGE", "the image is empty (0 bytes)")
-    check_bytes(len(data))
+    limits.check_image_bytes(len(data))
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             _check_pixels(image)
@@ -34,13 +34,6 @@ def decode(data: bytes, longest: int) -> Pixels:
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, OverflowError) as error:
         raise InvalidArgument("UNREADABLE_IMAGE", f"the image is corrupt or cut short: {error}") from None
-
-
-def check_bytes(size: int) -> None:
-    if size > limits.IMAGE_BYTES:
-        raise InvalidArgument(
-            "IMAGE_TOO_LARGE", f"the image has {size:,} bytes; the limit is {limits.IMAGE_BYTES:,}"
-        )
 
 
 def _check_pixels(image: Image.Image) -> None:

@@ -7,29 +7,73 @@ from inkseek.arrays import Ink, Pixels
 from inkseek.errors import InvalidArgument
 
 _FAINTEST_INK = 0.08
-_GROUND_SIDE = 96
+_WIDEST_STROKE = 1 / 12
+"""As a share of the picture's longer side."""
 
 
 def extract_ink(pixels: Pixels) -> Ink:
     """The ink of a line drawing, dark on light or light on dark, on a screen or on shaded paper."""
     darkness = _darkness(pixels)
-    strongest = float(np.percentile(darkness[darkness >= darkness.max() / 3], 90))
-    if strongest < _FAINTEST_INK:
+    counts = cv2.calcHist([darkness], [0], None, [256], [0, 256]).ravel().cumsum()
+    grain, darkest = counts.searchsorted([counts[-1] / 2, counts[-1]])
+    faint = counts[grain + (darkest - grain) // 3]
+    full = counts.searchsorted(faint + 0.75 * (counts[-1] - faint))
+    if full - grain < 255 * _FAINTEST_INK:
         raise InvalidArgument("BLANK_DRAWING", "the drawing is blank: nothing stands out from the background")
-    grain = min(5 * float(np.median(darkness[::3, ::3])), strongest / 2)
-    return (np.clip((darkness - grain) / (strongest - grain), 0, 1) * 255).round().astype(np.uint8)
+    floor = min(2.5 * grain + 0.05 * full, (grain + full) / 2)
+    levels = (np.arange(256) - floor) * (255 / (full - floor))
+    return np.asarray(cv2.LUT(darkness, levels.clip(0, 255).round().astype(np.uint8)))
 
 
-def looks_drawn(pixels: Pixels) -> bool:
-    """Whether this is thin marks on a plain ground, rather than a photograph of a scene."""
-    return True
+def is_line_art(pixels: Pixels) -> bool:
+    """Whether this is surely a drawing: thin lines, or nothing at all, on a ground of one flat colour."""
+    grey = cv2.cvtColor(shrunk(pixels, 256), cv2.COLOR_RGB2GRAY)
+    ground = int(np.bincount(grey.ravel()).argmax())
+    marked = (cv2.absdiff(grey, np.full_like(grey, ground)) > 6).astype(np.uint8)
+    patches = cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
+    return bool(marked.mean() < 0.35 and patches.sum() <= 0.3 * marked.sum())
 
 
-def _darkness(pixels: Pixels) -> np.ndarray:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    if np.median(grey) < 128:
+def shrunk(image: np.ndarray, longest: int) -> np.ndarray:
+    scale = longest / max(image.shape[:2])
+    if scale >= 1:
+        return image
+    height, width = (max(1, round(side * scale)) for side in image.shape[:2])
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _darkness(pixels: Pixels) -> Ink:
+    """How far each pixel lies from the ground under it, in the direction of the ink."""
+    # Equal weights keep a yellow pen visible.
+    grey = cv2.transform(pixels, np.full((1, 3), 1 / 3))
+    if _ink_is_light(grey):
         grey = 255 - grey
-    return 1 - grey.astype(np.float32) / 255
+    ground = np.maximum(_ground(grey), 1)
+    return np.asarray(cv2.divide(cv2.subtract(ground, grey), ground, scale=255))
+
+
+def _ink_is_light(grey: np.ndarray) -> bool:
+    """Ink is the rare extreme against its surroundings. Paper in poor light can be darker than mid-grey."""
+    small = shrunk(grey, 256)
+    tone = float(np.median(small))
+    if not 30 < tone < 225:
+        return tone <= 30
+    detail = small.astype(np.float32) - cv2.medianBlur(small, max(small.shape) // 10 | 1)
+    # Clipping stops the corners of a sheet from outweighing a faint pencil.
+    return bool((detail.clip(-20, 20) ** 3).sum() > 0)
+
+
+def _ground(grey: np.ndarray) -> np.ndarray:
+    """The paper, its shadows and the desk around it. A wide patch darker than the whole rim is ink."""
+    width = round(_WIDEST_STROKE * max(grey.shape)) | 1
+    padded = np.pad(grey, width, "edge")
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
+    closed = closed[width:-width, width:-width]
+    return np.maximum(closed, _rim(closed).min())
+
+
+def _rim(grey: np.ndarray) -> np.ndarray:
+    return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
 
 
 def ink_box(ink: Ink) -> tuple[int, int, int, int]:

@@ -12,7 +12,7 @@ from PIL import Image
 from inkseek.arrays import Ink, Pixels
 from inkseek.preprocess.decode import decode
 from inkseek.preprocess.glyph import glyph_ink
-from inkseek.preprocess.ink import extract_ink, looks_drawn
+from inkseek.preprocess.ink import extract_ink, is_line_art
 from inkseek.preprocess.strokes import Strokes, rasterise
 
 REVISION = 1
@@ -67,7 +67,7 @@ class LocalPreprocessor:
     def read(self, original: bytes, kind: Kind | None) -> Picture:
         if kind is not Kind.PHOTOS:
             pixels = decode(original, DRAWING_SIDE)
-            if kind or looks_drawn(pixels):
+            if kind or is_line_art(pixels):
                 return _picture(pixels, kind or Kind.SKETCHES)
         return self.open(self.working_copy(original, Kind.PHOTOS), Kind.PHOTOS)
 

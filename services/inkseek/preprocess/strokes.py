@@ -50,9 +50,13 @@ def rasterise(strokes: Strokes, pen_width: int = PEN_WIDTH) -> Ink:
     return ink
 
 
+def check_stroke_count(count: int) -> None:
+    if count > limits.STROKES:
+        raise InvalidArgument("TOO_MANY_STROKES", f"{count:,} strokes; the limit is {limits.STROKES:,}")
+
+
 def _checked(lines: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
-    if len(lines) > limits.STROKES:
-        raise InvalidArgument("TOO_MANY_STROKES", f"{len(lines):,} strokes; the limit is {limits.STROKES:,}")
+    check_stroke_count(len(lines))
     arrays = [array for line in lines if (array := np.asarray(line, np.float64).reshape(-1, 2)).size]
     if not arrays:
         raise InvalidArgument("BLANK_DRAWING", "the drawing is blank: it has no stroke with a point")

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from inkseek.arrays import Floats
+from inkseek.engine.confidence import Calibration
 from inkseek.engine.parts import Parts
 from inkseek.inference.bundle import SHIPPED, Bundle
 from inkseek.preprocess.service import Kind, Picture
@@ -32,6 +35,8 @@ class Representation(ABC):
     """Part of the fingerprint. Raise it when `encode` changes for the same bundle."""
     shipped: ClassVar[str | None] = None
     """Its folder under `bundles/`, where it comes with weights."""
+    candidates: ClassVar[int] = 500
+    """How many items the vector index proposes for `score` to rank."""
 
     def __init__(self, parts: Parts, bundle: Bundle | None = None) -> None:
         self.parts = parts
@@ -41,6 +46,19 @@ class Representation(ABC):
     def bundle(self) -> Bundle:
         assert self._bundle is not None
         return self._bundle
+
+    @property
+    def reads_text(self) -> bool:
+        return False
+
+    @property
+    def trained(self) -> bool:
+        return self._bundle is not None and self._bundle.trained
+
+    @property
+    def calibration(self) -> Calibration:
+        """How its scores become probabilities, before a collection's own labels are taken into account."""
+        return Calibration(**(self._bundle.record.get("calibration", {}) if self._bundle else {}))
 
     @classmethod
     def default_bundle(cls, settings: Settings, progress: Progress) -> Bundle | None:
@@ -57,6 +75,20 @@ class Representation(ABC):
     def score(self, probe: Floats, vectors: Floats) -> Floats:
         """How close each vector is; higher is closer. By default, its best product with a probe row."""
         return (probe @ vectors.T).max(axis=0)
+
+    def score_each(self, rows: Floats, vectors: Floats) -> Floats:
+        """`score` with each of some stored vectors as the probe."""
+        if type(self).score is Representation.score:
+            return rows @ vectors.T
+        return np.stack([self.score(row[None], vectors) for row in rows])
+
+    def expand(self, query: Query, probe: Floats, nearest: Floats) -> Floats | None:
+        """A better probe, given the best vectors for this one in order; or None to keep it."""
+        return None
+
+    def mistook_drawing(self, probe: Floats) -> bool:
+        """Whether the probe of what was taken for a photo shows a drawing."""
+        return False
 
     def coarse(self, vectors: Floats) -> Floats:
         """What the vector index holds. Inner products with `coarse_probe` must roughly follow `score`."""

@@ -1,0 +1,116 @@
+"""What a picture shows, from a pretrained model, with the gap between sketches, photos and words closed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from inkseek.arrays import Floats, Pixels, softmax, unit
+from inkseek.engine.representations.base import Query, Representation
+from inkseek.inference.bundle import Bundle
+from inkseek.inference.convert import converted
+from inkseek.inference.embedder import IMAGE_SIDE, Embedder
+from inkseek.preprocess.ink import fit_ink
+from inkseek.preprocess.service import Kind, Picture
+from inkseek.progress import Progress
+from inkseek.settings import Settings
+
+_INK_EXTENT = 200
+_BRIDGE_WEIGHT = 0.5
+_BRIDGE_TEMPERATURE = 0.02
+_EXPANSION_WEIGHT = 0.5
+_EXPANSION_TEMPERATURE = 0.01
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Constants fitted once for each model. They take an embedding into the space that all queries share."""
+
+    photo_mean: Floats
+    sketch_mean: Floats
+    whitening: Floats
+    """Damps the directions in which drawings of the same thing differ."""
+    drawn: Floats
+    """The `drawnness` above which a photo is of a drawing."""
+    text_mean: Floats | None = None
+    words: Floats | None = None
+    """Centred embeddings of common nouns."""
+
+    def sketch(self, embedding: Floats) -> Floats:
+        return unit((embedding - self.sketch_mean) @ self.whitening)
+
+    def photo(self, embedding: Floats) -> Floats:
+        """A drawing shows a thing and not its setting, so the photo moves towards the nouns that it shows."""
+        centred = unit(embedding - self.photo_mean)
+        if self.words is None:
+            return centred
+        bridge = unit(softmax(centred @ self.words.T / _BRIDGE_TEMPERATURE) @ self.words)
+        return unit(centred + _BRIDGE_WEIGHT * bridge)
+
+    def drawnness(self, photo: Floats) -> Floats:
+        return photo @ unit(self.sketch_mean - self.photo_mean)
+
+    def text(self, embedding: Floats) -> Floats:
+        assert self.text_mean is not None
+        return unit(embedding - self.text_mean)
+
+
+class Meaning(Representation):
+    name = "meaning"
+    kinds = frozenset({Kind.PHOTOS, Kind.SKETCHES})
+
+    @classmethod
+    def default_bundle(cls, settings: Settings, progress: Progress) -> Bundle:
+        return converted(settings, progress)
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(self.parts.models, self.bundle)
+
+    @cached_property
+    def priors(self) -> Priors:
+        return Priors(
+            **{name: array.astype(np.float32) for name, array in self.bundle.arrays("priors").items()}
+        )
+
+    @property
+    def reads_text(self) -> bool:
+        return self.embedder.reads_text
+
+    def encode(self, pictures: Sequence[Picture]) -> Floats:
+        return np.stack([self._place(picture, urgent=False) for picture in pictures])
+
+    def probe(self, query: Query) -> Floats:
+        vectors = [self._place(query.picture, urgent=True)] if query.picture else []
+        if query.text:
+            vectors.append(self.priors.text(self.embedder.text(query.text, urgent=True)))
+        return unit(np.sum(vectors, axis=0, keepdims=True))
+
+    def expand(self, query: Query, probe: Floats, nearest: Floats) -> Floats | None:
+        """Adds the best photos to a sketch. One that stands out takes the whole weight, so it stays first."""
+        if query.target is not Kind.PHOTOS or not query.picture or query.picture.ink is None:
+            return None
+        shares = softmax(probe @ nearest.T / _EXPANSION_TEMPERATURE)
+        return (probe + _EXPANSION_WEIGHT * shares @ nearest) / (1 + _EXPANSION_WEIGHT)
+
+    def mistook_drawing(self, probe: Floats) -> bool:
+        return bool(self.priors.drawnness(probe[0]) > self.priors.drawn)
+
+    def _place(self, picture: Picture, urgent: bool) -> Floats:
+        embedding = self.embedder.image(square(picture), urgent=urgent)
+        return self.priors.photo(embedding) if picture.ink is None else self.priors.sketch(embedding)
+
+
+def square(picture: Picture) -> Pixels:
+    """What the model sees. A drawing fills the square wherever, and however large, it was drawn."""
+    if picture.ink is None:
+        return np.asarray(
+            Image.fromarray(picture.pixels).resize((IMAGE_SIDE, IMAGE_SIDE), Image.Resampling.BICUBIC)
+        )
+    ink = fit_ink(picture.ink, IMAGE_SIDE, _INK_EXTENT)
+    # Shrinking a large drawing leaves its lines pale.
+    full = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
+    return np.asarray(cv2.cvtColor(255 - full, cv2.COLOR_GRAY2RGB))

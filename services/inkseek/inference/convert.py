@@ -1,0 +1,73 @@
+"""Converting a published model to an int8 bundle, once for each machine."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors import safe_open
+
+from inkseek.arrays import Floats
+from inkseek.errors import FailedPrecondition
+from inkseek.inference.bundle import RECORD, Bundle, file_digest
+from inkseek.inference.checkpoints import TOKENIZER, WEIGHTS, Checkpoint, chosen, fetch
+from inkseek.progress import Progress
+from inkseek.settings import Settings
+
+REVISION = 1
+"""Raise it when the same weights would convert differently."""
+
+
+def converted(settings: Settings, progress: Progress) -> Bundle:
+    """The bundle of the configured model, from the cache if it is there."""
+    checkpoint = chosen(settings)
+    priors = Bundle(checkpoint.priors)
+    folder = settings.cache / f"{checkpoint.family}-{REVISION}-{priors.id[:16]}"
+    if not (folder / RECORD).exists():
+        settings.cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not (folder / RECORD).exists():
+                _convert(checkpoint, fetch(checkpoint, settings), priors, folder, progress)
+    return Bundle(folder)
+
+
+def write_towers(
+    checkpoint: Checkpoint, source: Path, ranges: Mapping[str, Floats], folder: Path, progress: Progress
+) -> None:
+    """Write each tower's graph, and the tokenizer. `ranges` is keyed by "tower/layer"."""
+    from inkseek.inference.graph import canary
+    from inkseek.inference.towers import TOWERS, Weights
+
+    towers = TOWERS[checkpoint.family]
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    (folder / "canary.onnx").write_bytes(canary())
+    with safe_open(source / WEIGHTS, "numpy") as file:
+        for done, (name, tower) in enumerate(towers.items()):
+            progress(f"Converting {checkpoint.name}", done, len(towers))
+            own = {key.removeprefix(f"{name}/"): value for key, value in ranges.items()}
+            (folder / f"{name}.onnx").write_bytes(tower.model(Weights(file), own))
+    progress(f"Converting {checkpoint.name}", len(towers), len(towers))
+    if TOKENIZER in checkpoint.files:
+        shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+
+
+def _convert(checkpoint: Checkpoint, source: Path, priors: Bundle, folder: Path, progress: Progress) -> None:
+    if file_digest(source / WEIGHTS) != priors.record["weights_sha256"]:
+        raise FailedPrecondition(
+            "MODEL_UNAVAILABLE",
+            f"{source / WEIGHTS} is damaged, or is not the published {checkpoint.name}; "
+            "set INKSEEK_MODEL_DIR to a folder with a whole copy",
+        )
+    write_towers(checkpoint, source, priors.arrays("ranges"), folder, progress)
+    for graph in folder.iterdir():
+        graph.chmod(0o444)  # The store links read-only files instead of copying them.
+    shutil.copyfile(priors.folder / "priors.safetensors", folder / "priors.safetensors")
+    Bundle.seal(
+        folder,
+        model=checkpoint.name,
+        precision="int8",
+        calibration=priors.record["calibration"],
+        training_data=f"{checkpoint.training_data}; constants from {priors.record['training_data']}",
+        licence=checkpoint.licence,
+    )
