@@ -1,0 +1,72 @@
+"""Freeing the images, vectors and bundles that nothing refers to any more."""
+
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from inkseek.catalog.database import Database
+from inkseek.catalog.schema import garbage, items, vectors, versions
+from inkseek.catalog.store import Store
+
+_BATCH = 500
+
+
+class Garbage:
+    """A delete notes suspects in its own transaction, so a crash only postpones their sweep.
+
+    A sweep runs alone, and writers put their files inside their transactions, so it cannot take a file
+    that is about to be used.
+    """
+
+    def __init__(self, database: Database, store: Store) -> None:
+        self._database = database
+        self._store = store
+
+    def suspect_images(self, connection: Connection, of_items: sql.ColumnElement[bool]) -> None:
+        for column in (items.c.image, items.c.original):
+            suspects = sql.select(sql.literal("images"), column).where(of_items, column.is_not(None))
+            insert = self._database.insert(garbage).from_select(["folder", "digest"], suspects)
+            connection.execute(insert.on_conflict_do_nothing())
+
+    def drop_versions(self, connection: Connection, which: sql.ColumnElement[bool]) -> None:
+        dropped = connection.scalars(versions.delete().where(which).returning(versions.c.encodings)).all()
+        suspects = [
+            {"folder": folder, "digest": encoding[field]}
+            for encodings in dropped
+            for encoding in encodings
+            for folder, field in (("bundles", "bundle"), ("vectors", "fingerprint"))
+            if encoding[field]
+        ]
+        if suspects:
+            connection.execute(self._database.insert(garbage).on_conflict_do_nothing(), suspects)
+
+    def sweep(self) -> None:
+        while True:
+            with self._database.reading() as connection:
+                suspects = connection.execute(sql.select(garbage).limit(_BATCH)).all()
+            if not suspects:
+                return
+            with self._database.writing(alone=True) as connection:
+                for folder in {row.folder for row in suspects}:
+                    digests = {row.digest for row in suspects if row.folder == folder}
+                    self._free(connection, folder, digests)
+                    connection.execute(
+                        garbage.delete().where(garbage.c.folder == folder, garbage.c.digest.in_(digests))
+                    )
+
+    def _free(self, connection: Connection, folder: str, digests: set[str]) -> None:
+        if folder == "images":
+            for column in (items.c.image, items.c.original):
+                digests = digests - set(connection.scalars(sql.select(column).where(column.in_(digests))))
+            connection.execute(vectors.delete().where(vectors.c.image.in_(digests)))
+            for digest in digests:
+                self._store.delete_image(digest)
+            return
+        used = [
+            each for encodings in connection.scalars(sql.select(versions.c.encodings)) for each in encodings
+        ]
+        if folder == "vectors":
+            unused = digests - {each["fingerprint"] for each in used}
+            connection.execute(vectors.delete().where(vectors.c.fingerprint.in_(unused)))
+        else:
+            for digest in digests - {each["bundle"] for each in used}:
+                self._store.delete_bundle(digest)

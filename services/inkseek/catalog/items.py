@@ -1,0 +1,214 @@
+"""Reading and writing items."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from inkseek.arrays import Integers
+from inkseek.catalog.collections import lock
+from inkseek.catalog.database import Database
+from inkseek.catalog.filters import Filter, attribute_rows, condition
+from inkseek.catalog.garbage import Garbage
+from inkseek.catalog.records import Collection, Effect, Item, Json, Origin, Write
+from inkseek.catalog.schema import attributes, changes, collections, items, origins
+from inkseek.catalog.store import Store, digest_of
+from inkseek.catalog.vectors import store_vectors
+from inkseek.errors import AlreadyExists, InkseekError, NotFound
+
+_ITEMS = sql.select(*(items.c[field.name] for field in fields(Item)))
+_BY_ID = _ITEMS.where(items.c.collection == sql.bindparam("collection"), items.c.id == sql.bindparam("id"))
+_BY_KEYS = _ITEMS.where(items.c.key.in_(sql.bindparam("keys", expanding=True)))
+
+Written = tuple[Item, Effect] | InkseekError
+
+
+class VersionChanged(Exception):
+    """The collection gained a version while its writer was encoding."""
+
+
+class Items:
+    def __init__(self, database: Database, store: Store, garbage: Garbage) -> None:
+        self._database = database
+        self._store = store
+        self._garbage = garbage
+
+    def get(self, collection: Collection, id: str) -> Item:
+        with self._database.reading() as connection:
+            return _existing(connection, collection, id)
+
+    def by_keys(self, keys: Sequence[int]) -> dict[int, Item]:
+        with self._database.reading() as connection:
+            return {row.key: Item(*row) for row in connection.execute(_BY_KEYS, {"keys": keys})}
+
+    def page(self, collection: Collection, where: Filter | None, after: str, count: int) -> list[Item]:
+        """Items in order of id."""
+        query = _matching(_ITEMS, collection, where).where(items.c.id > after).order_by(items.c.id)
+        with self._database.reading() as connection:
+            return [Item(*row) for row in connection.execute(query.limit(count))]
+
+    def keys(self, collection: Collection, where: Filter | None) -> Integers:
+        with self._database.reading() as connection:
+            found = connection.scalars(_matching(sql.select(items.c.key), collection, where)).all()
+        return np.sort(np.array(found, np.int64))
+
+    def with_image(self, collection: Collection, digest: str) -> Item | None:
+        # Adding zero stops SQLite from scanning the collection instead of looking the image up.
+        query = _ITEMS.where(items.c.image == digest, items.c.collection + 0 == collection.id).limit(1)
+        with self._database.reading() as connection:
+            return next((Item(*row) for row in connection.execute(query)), None)
+
+    def origins(self, collection: Collection, after: str, count: int) -> dict[str, Origin]:
+        """By item id, in order."""
+        query = sql.select(origins).where(origins.c.collection == collection.id, origins.c.id > after)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(origins.c.id).limit(count))
+            return {row.id: Origin(row.source, row.stamp) for row in rows}
+
+    def put(self, collection: Collection, writes: Sequence[Write]) -> list[Written]:
+        """Store a batch in one transaction."""
+        with self._editing(collection) as edit:
+            needed = {each for version in edit.collection.written_versions for each in version.fingerprints}
+            if any(needed - write.vectors.keys() for write in writes):
+                raise VersionChanged
+            return [edit.put(write) for write in writes]
+
+    def describe(self, collection: Collection, id: str, label: str | None, metadata: Json | None) -> Item:
+        """Change an item's label, its metadata, or both."""
+        with self._editing(collection) as edit:
+            old = _existing(edit.connection, collection, id)
+            return edit.save(old, id, label, metadata, old.image, old.original)[0]
+
+    def delete(self, collection: Collection, ids: Sequence[str], *, forget_origin: bool = False) -> int:
+        """Returns how many existed. While its origin is kept, an unchanged file is not indexed again."""
+        with self._editing(collection) as edit:
+            found = [item for id in ids if (item := _find(edit.connection, collection, id))]
+            for item in found:
+                edit.remove(item)
+            if forget_origin:
+                edit.forget_origins(ids)
+            return len(found)
+
+    @contextmanager
+    def _editing(self, collection: Collection) -> Iterator["_Edit"]:
+        with self._database.writing() as connection:
+            edit = _Edit(self._database, self._store, self._garbage, connection, lock(connection, collection))
+            yield edit
+            edit.publish()
+        self._garbage.sweep()
+
+
+class _Edit:
+    """The writes of one transaction to one collection, which is locked."""
+
+    def __init__(
+        self,
+        database: Database,
+        store: Store,
+        garbage: Garbage,
+        connection: Connection,
+        collection: Collection,
+    ) -> None:
+        self._database = database
+        self._store = store
+        self._garbage = garbage
+        self.connection = connection
+        self.collection = collection
+        self._touched: set[int] = set()
+        self._added = 0
+
+    def put(self, write: Write) -> Written:
+        old = _find(self.connection, self.collection, write.id)
+        if old and not write.replace and old.image != digest_of(write.working_copy):
+            return AlreadyExists("ITEM_EXISTS", f"the item {write.id!r} already exists, with another image")
+        image = self._store.put_image(write.working_copy)
+        original = self._store.put_image(write.original) if write.original else None
+        if old and old.image == image:
+            original = original or old.original
+        store_vectors(self._database, self.connection, {image: write.vectors})
+        if write.origin:
+            row = {"collection": self.collection.id, "id": write.id, **asdict(write.origin)}
+            self.connection.execute(self._database.upsert(origins), row)
+        # A file's label is only its folder's name, so one that a user has set since is kept.
+        label = None if old and write.origin and write.metadata is None else write.label
+        return self.save(old, write.id, label, write.metadata, image, original)
+
+    def save(
+        self,
+        old: Item | None,
+        id: str,
+        label: str | None,
+        metadata: Json | None,
+        image: str,
+        original: str | None,
+    ) -> tuple[Item, Effect]:
+        label = (old.label if old else "") if label is None else label
+        metadata = (old.metadata if old else {}) if metadata is None else metadata
+        described = attribute_rows(id, label, metadata)
+        now = time.time()
+        row = {"id": id, "label": label, "metadata": metadata, "image": image, "original": original}
+        if old:
+            # Python holds that true equals 1, which the attribute rows do not.
+            if row.items() <= vars(old).items() and described == attribute_rows(id, old.label, old.metadata):
+                return old, Effect.UNCHANGED
+            self.remove(old)
+        times = {"create_time": old.create_time if old else now, "update_time": now}
+        same_key = {"key": old.key} if old and old.image == image else {}
+        owner = {"collection": self.collection.id}
+        insert = items.insert().returning(*_ITEMS.selected_columns)
+        item = Item(*self.connection.execute(insert, row | times | same_key | owner).one())
+        self.connection.execute(
+            attributes.insert(),
+            [{"item": item.key, "field": field, "value": value, **owner} for field, value in described],
+        )
+        self._touched.add(item.key)
+        self._added += 1
+        return item, Effect.UPDATED if old else Effect.CREATED
+
+    def remove(self, item: Item) -> None:
+        self._garbage.suspect_images(self.connection, items.c.key == item.key)
+        self.connection.execute(items.delete().where(items.c.key == item.key))
+        self._touched.add(item.key)
+        self._added -= 1
+
+    def forget_origins(self, ids: Sequence[str]) -> None:
+        self.connection.execute(
+            origins.delete().where(origins.c.collection == self.collection.id, origins.c.id.in_(ids))
+        )
+
+    def publish(self) -> None:
+        """Add the edit to the sequence of changes."""
+        if not self._touched:
+            return
+        id, sequence = self.collection.id, self.collection.sequence + 1
+        rows = [{"key": key, "collection": id, "sequence": sequence} for key in self._touched]
+        self.connection.execute(self._database.upsert(changes), rows)
+        counts = {"sequence": sequence, "item_count": self.collection.item_count + self._added}
+        self.connection.execute(collections.update().where(collections.c.id == id).values(counts))
+
+
+def item_not_found(collection: Collection, id: str) -> NotFound:
+    return NotFound("ITEM_NOT_FOUND", f"the collection {collection.name!r} has no item {id!r}")
+
+
+def _find(connection: Connection, collection: Collection, id: str) -> Item | None:
+    row = connection.execute(_BY_ID, {"collection": collection.id, "id": id}).first()
+    return Item(*row) if row else None
+
+
+def _existing(connection: Connection, collection: Collection, id: str) -> Item:
+    if not (item := _find(connection, collection, id)):
+        raise item_not_found(collection, id)
+    return item
+
+
+def _matching(
+    query: sql.Select[*tuple[Any, ...]], collection: Collection, where: Filter | None
+) -> sql.Select[*tuple[Any, ...]]:
+    query = query.where(items.c.collection == collection.id)
+    return query if where is None else query.where(condition(collection.id, where))

@@ -1,0 +1,134 @@
+"""The tables. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "1"
+"""The newest migration."""
+
+metadata = MetaData()
+# SQLite counts rows only in a column declared INTEGER, which there has 64 bits.
+Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _collection(*, primary_key: bool = False) -> Column[int]:
+    owner = ForeignKey("collections.id", ondelete="CASCADE")
+    return Column("collection", Integer, owner, nullable=False, primary_key=primary_key)
+
+
+collections = Table(
+    "collections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("item_count", BigInteger, nullable=False),
+    Column("sequence", BigInteger, nullable=False),
+    Column("create_time", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _collection(),
+    # building, incoming, active or previous
+    Column("role", Text, nullable=False),
+    Column("encodings", JSON, nullable=False),
+    Index("versions_by_role", "collection", "role", unique=True),
+    sqlite_autoincrement=True,
+)
+
+items = Table(
+    "items",
+    metadata,
+    Column("key", Key, primary_key=True),
+    _collection(),
+    Column("id", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("image", Text, nullable=False, index=True),
+    Column("original", Text, index=True),
+    Column("create_time", Double, nullable=False),
+    Column("update_time", Double, nullable=False),
+    Index("items_by_id", "collection", "id", unique=True),
+    Index("items_by_key", "collection", "key"),
+    sqlite_autoincrement=True,
+)
+
+# An item's id, label and metadata, a value to a row, for filters.
+attributes = Table(
+    "attributes",
+    metadata,
+    Column("item", Key, ForeignKey("items.key", ondelete="CASCADE"), nullable=False, index=True),
+    Column("collection", Integer, nullable=False),
+    Column("field", Text, nullable=False),
+    Column("value", LargeBinary, nullable=False),
+    Index("attributes_by_value", "collection", "field", "value", "item"),
+)
+
+# The last write to each key. A deleted item's row stays, so that every index hears of it.
+changes = Table(
+    "changes",
+    metadata,
+    Column("key", Key, primary_key=True, autoincrement=False),
+    _collection(),
+    Column("sequence", BigInteger, nullable=False),
+    Index("changes_in_order", "collection", "sequence", "key"),
+)
+
+# These outlive their items, so that indexing a folder again does not bring back what a user deleted.
+origins = Table(
+    "origins",
+    metadata,
+    _collection(primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("image", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    # little-endian float16
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Images and bundles that have lost a user, and may have lost their last.
+garbage = Table(
+    "garbage",
+    metadata,
+    Column("folder", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+)
+
+operations = Table(
+    "operations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _collection(),
+    Column("task", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("done", BigInteger, nullable=False),
+    Column("total", BigInteger, nullable=False),
+    Column("report", JSON, nullable=False),
+    Column("error", JSON),
+    Column("create_time", Double, nullable=False),
+    Column("lease_time", Double, nullable=False),
+    Index("operations_in_order", "collection", "create_time"),
+)

@@ -1,0 +1,118 @@
+"""Stored vectors, and the sequence of changes that indexes follow."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sql
+from sqlalchemy import Connection
+
+from inkseek.arrays import Integers
+from inkseek.catalog.database import Database
+from inkseek.catalog.records import Changes, Collection, Halves, Rows, Version
+from inkseek.catalog.schema import changes, items, vectors
+
+_BATCH = 2_000
+_OF_IMAGE = sql.select(vectors.c.fingerprint, vectors.c.data).where(vectors.c.image == sql.bindparam("image"))
+
+ByImage = Mapping[str, Mapping[str, Halves]]
+"""Vectors by image digest, then by fingerprint."""
+
+
+class Vectors:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def of_image(self, digest: str) -> dict[str, Halves]:
+        """By fingerprint."""
+        with self._database.reading() as connection:
+            rows = connection.execute(_OF_IMAGE, {"image": digest})
+            return {row.fingerprint: np.frombuffer(row.data, "<f2") for row in rows}
+
+    def put(self, encoded: ByImage) -> None:
+        """Store the vectors of those images that some item still has."""
+        with self._database.writing() as connection:
+            alive = set(connection.scalars(sql.select(items.c.image).where(items.c.image.in_(encoded))))
+            store_vectors(self._database, connection, {image: encoded[image] for image in alive})
+
+    def rows(self, version: Version, keys: Integers) -> Rows:
+        """Those of the keys that exist."""
+        query = _rows_query(tuple(version.fingerprints))
+        with self._database.reading() as connection:
+            found = [
+                row
+                for start in range(0, len(keys), _BATCH)
+                for row in connection.execute(query, {"keys": keys[start : start + _BATCH].tolist()})
+            ]
+        matrices = [
+            _matrix([row[column] for row in found]) for column in range(2, 2 + len(version.encodings))
+        ]
+        return Rows(np.array([row[0] for row in found], np.int64), [row[1] for row in found], matrices)
+
+    def changes(self, collection: Collection, version: Version, after: int) -> Iterator[Changes]:
+        """Every change since the sequence number `after`, in batches. Some may be newer than `collection`."""
+        position = (changes.c.sequence, changes.c.key)
+        query = sql.select(*position).where(changes.c.collection == collection.id).order_by(*position)
+        unread = changes.c.sequence > after
+        while True:
+            with self._database.reading() as connection:
+                batch = connection.execute(query.where(unread).limit(_BATCH)).all()
+            if batch:
+                keys = np.array([row.key for row in batch], np.int64)
+                yield Changes(keys, self.rows(version, keys))
+            if len(batch) < _BATCH:
+                return
+            unread = sql.tuple_(*position) > tuple(batch[-1])
+
+    def unencoded(self, collection: Collection, version: Version) -> Iterator[str]:
+        """The digest of each image that lacks one of the version's vectors."""
+        query = (
+            sql.select(items.c.key, items.c.image).where(lacking(collection, version)).order_by(items.c.key)
+        )
+        after = 0
+        while True:
+            with self._database.reading() as connection:
+                batch = connection.execute(query.where(items.c.key > after).limit(_BATCH)).all()
+            if not batch:
+                return
+            yield from dict.fromkeys(row.image for row in batch)
+            after = batch[-1].key
+
+    def count_unencoded(self, collection: Collection, version: Version) -> int:
+        with self._database.reading() as connection:
+            query = sql.select(sql.func.count(items.c.image.distinct())).where(lacking(collection, version))
+            return connection.execute(query).scalar_one()
+
+
+def lacking(collection: Collection, version: Version) -> sql.ColumnElement[bool]:
+    """A condition on the items table."""
+    stored = (
+        sql.exists().where(vectors.c.image == items.c.image, vectors.c.fingerprint == fingerprint)
+        for fingerprint in version.fingerprints
+    )
+    return (items.c.collection == collection.id) & ~sql.and_(*stored)
+
+
+def store_vectors(database: Database, connection: Connection, encoded: ByImage) -> None:
+    rows = [
+        {"image": image, "fingerprint": fingerprint, "data": vector.astype("<f2").tobytes()}
+        for image, by_fingerprint in sorted(encoded.items())
+        for fingerprint, vector in by_fingerprint.items()
+    ]
+    if rows:
+        connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
+
+
+@lru_cache(maxsize=64)
+def _rows_query(fingerprints: tuple[str, ...]) -> sql.Select[*tuple[Any, ...]]:
+    query: sql.Select[*tuple[Any, ...]] = sql.select(items.c.key, items.c.label)
+    for fingerprint in fingerprints:
+        stored = vectors.alias()
+        match = (stored.c.image == items.c.image) & (stored.c.fingerprint == fingerprint)
+        query = query.join_from(items, stored, match).add_columns(stored.c.data)
+    return query.where(items.c.key.in_(sql.bindparam("keys", expanding=True)))
+
+
+def _matrix(rows: Sequence[bytes]) -> Halves:
+    return np.frombuffer(b"".join(rows), "<f2").reshape(len(rows), -1 if rows else 0)
