@@ -1,0 +1,98 @@
+"""`inkseek collections`."""
+
+import json
+from typing import Annotated
+
+import typer
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
+from inkseek.cli.session import JsonOption, KindOption, RepresentationsOption, ServerOption, connect
+from inkseek.cli.terminal import progress_bars, say, show
+from inkseek.v1.resources_pb2 import Collection, Kind
+
+app = typer.Typer(help="List, create and delete collections and their items.")
+
+Name = Annotated[str, typer.Argument(help="The collection.")]
+
+
+def kind_of(collection: Collection) -> str:
+    return Kind.Name(collection.kind).removeprefix("KIND_").lower()
+
+
+def print_json(message: Message) -> None:
+    print(json.dumps(MessageToDict(message, always_print_fields_with_no_presence=True)))
+
+
+@app.callback(invoke_without_command=True)
+def _list_by_default(
+    context: typer.Context, as_json: JsonOption = False, server: ServerOption = None
+) -> None:
+    if context.invoked_subcommand is None:
+        list_collections(as_json, server)
+    else:
+        context.default_map = {context.invoked_subcommand: {"server": server, "as_json": as_json}}
+
+
+@app.command("list")
+def list_collections(as_json: JsonOption = False, server: ServerOption = None) -> None:
+    """List the collections."""
+    with connect(server) as client:
+        found = list(client.collections())
+    if as_json:
+        for collection in found:
+            print_json(collection)
+    elif found:
+        rows = [
+            (each.name, kind_of(each), each.item_count, " + ".join(each.representations), each.version)
+            for each in found
+        ]
+        show([("NAME", "KIND", "ITEMS", "REPRESENTATIONS", "VERSION"), *rows])
+    else:
+        say("There are no collections yet; `inkseek index` makes one.")
+
+
+@app.command()
+def create(
+    name: Name,
+    kind: KindOption = None,
+    representations: RepresentationsOption = None,
+    server: ServerOption = None,
+) -> None:
+    """Create an empty collection."""
+    with progress_bars() as progress, connect(server, progress) as client:
+        client.create_collection(name, kind or "photos", representations or ())
+
+
+@app.command()
+def delete(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    server: ServerOption = None,
+) -> None:
+    """Delete a collection with its items. Indexed folders are not touched."""
+    with connect(server) as client:
+        count = client.collection(name).item_count
+        if not yes:
+            typer.confirm(
+                f"Delete {name!r} and its {count:,} items? (--yes skips this)", abort=True, err=True
+            )
+        client.delete_collection(name)
+
+
+@app.command()
+def items(name: Name, as_json: JsonOption = False, server: ServerOption = None) -> None:
+    """List a collection's items."""
+    with connect(server) as client:
+        for item in client.items(name):
+            print_json(item) if as_json else show([(item.id, item.label)])
+
+
+@app.command()
+def remove(
+    name: Name, ids: Annotated[list[str], typer.Argument(metavar="ID...")], server: ServerOption = None
+) -> None:
+    """Delete items. One that came from a folder stays deleted until its file changes."""
+    with connect(server) as client:
+        for id in ids:
+            client.delete(name, id)

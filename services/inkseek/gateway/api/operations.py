@@ -1,0 +1,70 @@
+"""Handlers for long-running operations."""
+
+from functools import partial
+
+from google.protobuf import json_format
+from google.protobuf.struct_pb2 import Struct
+
+from inkseek.catalog.records import Operation, State
+from inkseek.engine.checks import check_text
+from inkseek.engine.encoders import check_representations
+from inkseek.engine.engine import Engine
+from inkseek.gateway.api.messages import timestamp
+from inkseek.jobs import reindex, train
+from inkseek.jobs.runner import Runner
+from inkseek.preprocess.service import Kind
+from inkseek.v1 import resources_pb2
+from inkseek.v1 import service_pb2 as pb
+
+
+class OperationHandlers:
+    def __init__(self, engine: Engine, runner: Runner) -> None:
+        self._engine = engine
+        self._runner = runner
+        self._operations = engine.catalog.operations
+
+    def Reindex(self, request: pb.ReindexRequest) -> resources_pb2.Operation:
+        collection, names = self._engine.collection(request.collection), list(request.representations)
+        check_representations(Kind(collection.kind), names)
+        job = partial(reindex.reindex, names=names, reset=request.reset)
+        return _message(self._runner.start(collection, "reindex", job))
+
+    def Rollback(self, request: pb.RollbackRequest) -> resources_pb2.Operation:
+        collection = self._engine.collection(request.collection)
+        reindex.check_can_roll_back(collection)
+        return _message(self._runner.start(collection, "rollback", reindex.rollback))
+
+    def Train(self, request: pb.TrainRequest) -> resources_pb2.Operation:
+        collection = self._engine.collection(request.collection)
+        order = train.order_for(collection, request.representation, request.epochs, request.device)
+        return _message(self._runner.start(collection, "train", partial(train.train, order=order)))
+
+    def GetOperation(self, request: pb.GetOperationRequest) -> resources_pb2.Operation:
+        return _message(self._operation(request.collection, request.id))
+
+    def ListOperations(self, request: pb.ListOperationsRequest) -> pb.ListOperationsResponse:
+        operations = self._operations.recent(self._engine.collection(request.collection))
+        return pb.ListOperationsResponse(operations=map(_message, operations))
+
+    def CancelOperation(self, request: pb.CancelOperationRequest) -> resources_pb2.Operation:
+        self._operations.update(self._operation(request.collection, request.id).id, state=State.CANCELLED)
+        return _message(self._operation(request.collection, request.id))
+
+    def _operation(self, name: str, id: str) -> Operation:
+        check_text("operation id", id)
+        return self._operations.get(self._engine.collection(name), id)
+
+
+def _message(operation: Operation) -> resources_pb2.Operation:
+    return resources_pb2.Operation(
+        id=operation.id,
+        collection=operation.collection,
+        task=operation.task,
+        state=resources_pb2.Operation.State.Value(f"STATE_{operation.state.name}"),
+        stage=operation.stage,
+        done=operation.done,
+        total=operation.total,
+        report=json_format.ParseDict(operation.report, Struct()),
+        error=resources_pb2.Error(**operation.error) if operation.error else None,
+        create_time=timestamp(operation.create_time),
+    )

@@ -1,0 +1,125 @@
+"""Handlers for search and recognition."""
+
+import io
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from inkseek import limits
+from inkseek.engine.checks import check_id
+from inkseek.engine.engine import Engine
+from inkseek.engine.recognition import recognize
+from inkseek.engine.search import Grouping, Question
+from inkseek.errors import InkseekError, InvalidArgument
+from inkseek.gateway.api.filters import read_filter
+from inkseek.gateway.api.messages import error_message, hit_message, kind_number, read_kind
+from inkseek.gateway.api.newest import newest
+from inkseek.gateway.api.paging import position_in, size_of, token_for
+from inkseek.preprocess.strokes import Strokes, check_stroke_count
+from inkseek.v1 import search_pb2 as pb
+
+_GROUPINGS = {pb.GROUPING_LABEL: Grouping.LABEL, pb.GROUPING_VARIANT: Grouping.VARIANT}
+
+
+class SearchHandlers:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
+        collection, size = self._engine.collection(request.collection), size_of(request.page_size, 10)
+        version_id, start = map(int, (position_in(request) or f"{collection.active.id} 0").split())
+        # Later pages come from the version that gave the first, so one ranking never mixes two models.
+        versions = {each.id: each for each in (collection.active, collection.previous) if each}
+        if version_id not in versions or not 0 <= start <= limits.SEARCH_DEPTH:
+            raise InvalidArgument("INVALID_PAGE_TOKEN", "the page token has expired; search again")
+        question = replace(
+            _question(request),
+            text=request.text,
+            image_kind=read_kind(request.image_kind),
+            shape_weight=request.shape_weight if request.HasField("shape_weight") else None,
+        )
+        grouping = _GROUPINGS.get(request.group_by, Grouping.ITEM)
+        page = self._engine.searcher(collection, versions[version_id]).page(question, start, size, grouping)
+        has_more = page.has_more and start + size < limits.SEARCH_DEPTH
+        return pb.SearchResponse(
+            hits=[hit_message(collection, hit) for hit in page.hits],
+            next_page_token=token_for(request, f"{version_id} {start + size}") if has_more else "",
+            query_kind=kind_number(page.query_kind),
+            version=version_id,
+        )
+
+    def BatchSearch(self, request: pb.BatchSearchRequest) -> pb.BatchSearchResponse:
+        if len(request.requests) > limits.BATCH_QUERIES:
+            raise InvalidArgument("BATCH_TOO_LARGE", f"a batch holds at most {limits.BATCH_QUERIES} searches")
+        self._engine.collection(request.collection)
+        for each in request.requests:
+            each.collection = request.collection
+        with ThreadPoolExecutor(self._engine.settings.threads) as pool:
+            results = pool.map(self._result, range(len(request.requests)), request.requests)
+            return pb.BatchSearchResponse(results=results)
+
+    def StreamSearch(self, requests: Iterator[pb.SearchRequest]) -> Iterator[pb.SearchResult]:
+        for index, request in newest(requests):
+            yield self._result(index, request)
+
+    def Recognize(self, request: pb.RecognizeRequest) -> pb.RecognizeResponse:
+        collection, top = (
+            self._engine.collection(request.collection),
+            size_of(request.top, 5, 100, "number of labels"),
+        )
+        examples = (
+            size_of(request.examples, 0, 20, "number of examples") if request.HasField("examples") else 3
+        )
+        found = recognize(self._engine.searcher(collection), _question(request), top, examples)
+        response = pb.RecognizeResponse(unknown_probability=found.unknown_probability, unknown=found.unknown)
+        for each in found.candidates:
+            candidate = response.candidates.add(label=each.label, confidence=each.confidence)
+            for variant in each.variants:
+                hits = [hit_message(collection, hit) for hit in variant.examples]
+                candidate.variants.add(number=variant.number, size=variant.size, examples=hits)
+        return response
+
+    def TraceItem(self, request: pb.TraceItemRequest) -> pb.TraceItemResponse:
+        check_id(request.id)
+        tracing = self._engine.trace(self._engine.collection(request.collection), request.id)
+        return pb.TraceItemResponse(
+            contours=_stencil(tracing.strength), salient_region=_stencil(tracing.salient)
+        )
+
+    def _result(self, index: int, request: pb.SearchRequest) -> pb.SearchResult:
+        try:
+            return pb.SearchResult(index=index, response=self.Search(request))
+        except InkseekError as error:
+            return pb.SearchResult(index=index, error=error_message(error))
+
+
+def _question(request: pb.SearchRequest | pb.RecognizeRequest) -> Question:
+    if request.item_id:
+        check_id(request.item_id)
+    image = request.image if request.HasField("image") else None
+    return Question(image, _strokes(request), request.item_id or None, where=read_filter(request.filter))
+
+
+def _strokes(request: pb.SearchRequest | pb.RecognizeRequest) -> Strokes | None:
+    if not request.strokes:
+        return None
+    check_stroke_count(len(request.strokes))
+    if any(len(stroke.x) != len(stroke.y) for stroke in request.strokes):
+        raise InvalidArgument("INVALID_STROKES", "a stroke must have as many x as y")
+    canvas = None
+    if isinstance(request, pb.SearchRequest) and request.HasField("canvas"):
+        canvas = request.canvas.width, request.canvas.height
+        if not all(0 < side < math.inf for side in canvas):
+            raise InvalidArgument("INVALID_STROKES", "the canvas needs a width and a height above zero")
+    return Strokes([np.transpose([stroke.x, stroke.y]) for stroke in request.strokes], canvas)
+
+
+def _stencil(opacity: np.ndarray) -> bytes:
+    alpha = (np.clip(opacity.astype(np.float32), 0, 1) * 255).astype(np.uint8)
+    buffer = io.BytesIO()
+    Image.fromarray(np.dstack([np.full_like(alpha, 255), alpha])).save(buffer, "PNG")
+    return buffer.getvalue()
