@@ -1,0 +1,85 @@
+"""The engine: every part, assembled from the settings."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from inkseek.catalog.catalog import Catalog
+from inkseek.catalog.database import Database
+from inkseek.catalog.records import Collection, Version
+from inkseek.catalog.store import FolderStore
+from inkseek.contour.service import Tracing
+from inkseek.engine.checks import check_collection_name
+from inkseek.engine.encoders import Encoders
+from inkseek.engine.ingest import Ingest
+from inkseek.engine.labels import Labels
+from inkseek.engine.parts import Parts
+from inkseek.engine.search import Searcher
+from inkseek.engine.view import View
+from inkseek.inference.runtime import OnnxModels
+from inkseek.preprocess.service import Kind
+from inkseek.progress import Progress, silent
+from inkseek.settings import Settings
+from inkseek.vectors.embedded import FaissIndexes
+
+
+class Engine:
+    """Safe across threads. Any number of engines, in any number of processes, can share one home."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.catalog = Catalog(Database(settings.home / "catalog.sqlite"), FolderStore(settings.home))
+        self.parts = Parts(models=OnnxModels(settings.threads))
+        self.encoders = Encoders(settings, self.parts, self.catalog.store)
+        self.workers = ThreadPoolExecutor(settings.threads, "encode")
+        self.ingest = Ingest(
+            self.catalog, self.parts.preprocess, self.encoders, self.workers, settings.threads
+        )
+        self._indexes = FaissIndexes()
+        self._open: dict[int, tuple[View, Labels]] = {}
+        self._opening = threading.Lock()
+
+    def create_collection(
+        self, name: str, kind: Kind, representations: Sequence[str] = (), progress: Progress = silent
+    ) -> Collection:
+        check_collection_name(name)
+        plan = self.encoders.plan(kind, representations, progress)
+        return self.catalog.collections.create(name, kind, plan.encodings, plan.bundles)
+
+    def collection(self, name: str) -> Collection:
+        check_collection_name(name)
+        return self.catalog.collections.get(name)
+
+    def delete_collection(self, collection: Collection) -> None:
+        self.catalog.collections.delete(collection)
+        with self._opening:
+            self._close_retired()
+
+    def searcher(self, collection: Collection, version: Version | None = None) -> Searcher:
+        """For the active version, unless another is given."""
+        version = version or collection.active
+        with self._opening:
+            if version.id not in self._open:
+                self._close_retired()
+                representations = [self.encoders.load(encoding) for encoding in version.encodings]
+                view = View(
+                    self.catalog, self._indexes, version, representations, self.settings.exact_search_limit
+                )
+                self._open[version.id] = view, Labels(view)
+            return Searcher(self.catalog, self.parts.preprocess, collection, *self._open[version.id])
+
+    def trace(self, collection: Collection, id: str) -> Tracing:
+        """An item's contours and salient region."""
+        working_copy = self.catalog.store.image(self.catalog.items.get(collection, id).image)
+        picture = self.parts.preprocess.open(working_copy, Kind(collection.kind))
+        return self.parts.contour.trace(picture.pixels if picture.ink is None else picture.ink)
+
+    def close(self) -> None:
+        self.workers.shutdown(cancel_futures=True)
+        self.catalog.database.close()
+
+    def _close_retired(self) -> None:
+        if self._open:
+            everything = self.catalog.collections.all()
+            live = {version.id for collection in everything for version in collection.written_versions}
+            self._open = {id: opened for id, opened in self._open.items() if id in live}

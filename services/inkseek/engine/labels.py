@@ -1,0 +1,73 @@
+"""What a version learns from its collection's labels: their variants, and how far to trust a match."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from inkseek.arrays import Floats, Integers
+from inkseek.catalog.filters import OneOf
+from inkseek.catalog.records import Collection
+from inkseek.engine.candidates import UNLABELLED, Candidates
+from inkseek.engine.confidence import Calibration, calibrate
+from inkseek.engine.representations.base import Representation
+from inkseek.engine.variants import split_variants
+from inkseek.engine.view import View
+
+_PROBES = 400
+_STALE_SHARE = 0.1
+"""The share of a collection that must change before it is calibrated again."""
+
+
+class Labels:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._variants = lru_cache(maxsize=4096)(self._split)
+        self._calibration: Calibration | None = None
+        self._calibrated_on = np.empty(0, np.int64)
+        self._checked_at = -1
+
+    def variants(self, collection: Collection, label: str) -> dict[int, int]:
+        """The variant, numbered from 1, of each of the label's items, by key."""
+        return self._variants(collection, label)
+
+    def calibration(self, collection: Collection) -> Calibration:
+        representation = self._view.representations[0]
+        whole = self._view.whole(collection)
+        # A model remembers the items that it was trained on, so they would make it look too sure.
+        if whole is None or representation.trained:
+            return representation.calibration
+        if self._calibration is None or self._checked_at != collection.sequence:
+            rows = np.flatnonzero(whole.eligible & (whole.labels != UNLABELLED))
+            state = whole.keys[rows] << 24 ^ whole.labels[rows]
+            if self._calibration is None or len(np.setxor1d(state, self._calibrated_on)) > _STALE_SHARE * len(
+                rows
+            ):
+                self._calibration, self._calibrated_on = _leave_one_out(representation, whole, rows), state
+            self._checked_at = collection.sequence
+        return self._calibration
+
+    def _split(self, collection: Collection, label: str) -> dict[int, int]:
+        members = self._view.matching(collection, OneOf("label", (label,)))
+        if not len(members.keys):
+            return {}
+        order = np.argsort(members.keys)
+        numbers = split_variants(members.vectors[0][order]) + 1
+        return dict(zip(members.keys[order].tolist(), numbers.tolist(), strict=True))
+
+
+def scores_against_others(representation: Representation, vectors: Floats, probes: Sequence[int]) -> Floats:
+    """(probes, items) scores of some rows against all. A row's own entry and its copies are -inf."""
+    scores = representation.score_each(vectors[probes], vectors)
+    own = scores[np.arange(len(probes)), probes]
+    return np.where(scores >= own[:, None] - 1e-5, np.float32(-np.inf), scores)
+
+
+def _leave_one_out(representation: Representation, whole: Candidates, rows: Integers) -> Calibration:
+    if not len(rows):
+        return representation.calibration
+    rows = rows[np.argsort(whole.keys[rows])]
+    probes = np.random.default_rng(0).permutation(len(rows))[:_PROBES].tolist()
+    scores = scores_against_others(representation, whole.vectors[0][rows], probes)
+    labels = whole.labels[rows]
+    return calibrate(scores, labels[probes], labels, representation.calibration)

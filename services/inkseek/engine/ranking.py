@@ -1,0 +1,61 @@
+"""Combining the signals of a version's representations into one score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkseek.arrays import Floats, Integers, best_first
+from inkseek.engine.candidates import Candidates
+from inkseek.engine.representations.base import Query, Representation
+from inkseek.errors import InvalidArgument
+
+SHAPE_WEIGHT = 0.25
+"""The default share of the score that is shape."""
+_NEIGHBOURS = 16
+
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: Candidates
+    total: Floats
+    """Minus infinity for a row that is not eligible."""
+    signals: dict[str, Floats]
+
+    def best(self, count: int) -> Integers:
+        rows = best_first(self.total, count)
+        return rows[np.isfinite(self.total[rows])]
+
+
+def probes_for(representations: Sequence[Representation], query: Query) -> list[Floats | None]:
+    if query.text and not any(representation.reads_text for representation in representations):
+        names = ", ".join(representation.name for representation in representations)
+        raise InvalidArgument("TEXT_UNSUPPORTED", f"this collection's models ({names}) cannot read words")
+    return [representation.probe(query) for representation in representations]
+
+
+def rank(
+    representations: Sequence[Representation],
+    query: Query,
+    probes: Sequence[Floats | None],
+    candidates: Candidates,
+    shape_weight: float,
+) -> Ranking:
+    """The first representation judges the subject. Any others judge the shape, and share `shape_weight`."""
+    if not candidates.eligible.any():
+        return Ranking(candidates, np.empty(0, np.float32), {})
+    signals = {}
+    for representation, probe, vectors in zip(representations, probes, candidates.vectors, strict=True):
+        if probe is not None:
+            scores = representation.score(probe, vectors)
+            near = Ranking(candidates, _of_eligible(scores, candidates), {}).best(_NEIGHBOURS)
+            if (expanded := representation.expand(query, probe, vectors[near])) is not None:
+                scores = representation.score(expanded, vectors)
+            signals[representation.name] = scores
+    subject, *shapes = signals.values()
+    total = (1 - shape_weight) * subject + shape_weight * np.mean(shapes, axis=0) if shapes else subject
+    return Ranking(candidates, _of_eligible(total, candidates), signals)
+
+
+def _of_eligible(scores: Floats, candidates: Candidates) -> Floats:
+    return np.where(candidates.eligible, scores, np.float32(-np.inf))
