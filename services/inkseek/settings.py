@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from inkseek.errors import InvalidArgument
@@ -23,6 +23,27 @@ class Settings(BaseSettings):
     model_dir: Path | None = None
     threads: PositiveInt = Field(default_factory=usable_cores)
     exact_search_limit: NonNegativeInt = 50_000
+
+    # A part with an address runs there. One without runs in this process.
+    database_url: SecretStr | None = None
+    store_url: str | None = None
+    store_endpoint: str | None = None
+    store_region: str = "us-east-1"
+    store_access_key: str | None = None
+    store_secret_key: SecretStr | None = None
+    milvus_url: str | None = None
+    milvus_token: SecretStr | None = None
+    preprocess_address: str | None = None
+    contour_address: str | None = None
+    descriptor_address: str | None = None
+    triton_address: str | None = None
+
+    host: str = "127.0.0.1"
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
+
+    otlp_endpoint: str | None = None
 
     @field_validator("home", "cache", "model_dir")
     @classmethod

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
@@ -56,13 +57,14 @@ def test_searches_and_writes_go_on_through_switches(client):
     done = threading.Event()
 
     def traffic(first):
-        for number in range(first, first + 10_000):
+        for number in count(first):
             client.add("c", photo(number), str(number))
             hits = client.search("c", photo(number)).hits
             assert hits[0].id == str(number)
             assert len({tuple(hit.signals) for hit in hits}) == 1
             if done.is_set():
-                return number - first + 1
+                break
+        return number - first + 1
 
     with ThreadPoolExecutor() as pool:
         writers = [pool.submit(traffic, first) for first in (10_000, 20_000)]

@@ -4,23 +4,19 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from inkseek.catalog.catalog import Catalog
-from inkseek.catalog.database import Database
 from inkseek.catalog.records import Collection, Version
-from inkseek.catalog.store import FolderStore
 from inkseek.contour.service import Tracing
 from inkseek.engine.checks import check_collection_name
 from inkseek.engine.encoders import Encoders
 from inkseek.engine.ingest import Ingest
 from inkseek.engine.labels import Labels
-from inkseek.engine.parts import Parts
+from inkseek.engine.parts import parts_for
 from inkseek.engine.search import Searcher
+from inkseek.engine.storage import open_catalog, open_indexes
 from inkseek.engine.view import View
-from inkseek.inference.runtime import OnnxModels
 from inkseek.preprocess.service import Kind
 from inkseek.progress import Progress, silent
 from inkseek.settings import Settings
-from inkseek.vectors.embedded import FaissIndexes
 
 
 class Engine:
@@ -28,14 +24,14 @@ class Engine:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.catalog = Catalog(Database(settings.home / "catalog.sqlite"), FolderStore(settings.home))
-        self.parts = Parts(models=OnnxModels(settings.threads))
+        self.catalog = open_catalog(settings)
+        self.parts = parts_for(settings, self.catalog.store)
         self.encoders = Encoders(settings, self.parts, self.catalog.store)
         self.workers = ThreadPoolExecutor(settings.threads, "encode")
         self.ingest = Ingest(
             self.catalog, self.parts.preprocess, self.encoders, self.workers, settings.threads
         )
-        self._indexes = FaissIndexes()
+        self._indexes = open_indexes(settings, self.catalog)
         self._open: dict[int, tuple[View, Labels]] = {}
         self._opening = threading.Lock()
 

@@ -10,7 +10,7 @@ from inkseek.engine.candidates import Candidates
 from inkseek.engine.representations.base import Query, Representation
 from inkseek.errors import InvalidArgument
 
-SHAPE_WEIGHT = 0.25
+SHAPE_WEIGHT = 1 / 3
 """The default share of the score that is shape."""
 _NEIGHBOURS = 16
 
