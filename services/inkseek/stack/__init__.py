@@ -1,0 +1,1 @@
+"""Starting the services and their servers on one machine, without containers."""
