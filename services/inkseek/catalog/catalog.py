@@ -4,6 +4,7 @@ from inkseek.catalog.collections import Collections
 from inkseek.catalog.database import Database
 from inkseek.catalog.garbage import Garbage
 from inkseek.catalog.items import Items
+from inkseek.catalog.keys import Keys
 from inkseek.catalog.operations import Operations
 from inkseek.catalog.store import Store
 from inkseek.catalog.vectors import Vectors
@@ -20,3 +21,4 @@ class Catalog:
         self.items = Items(database, store, garbage)
         self.vectors = Vectors(database)
         self.operations = Operations(database)
+        self.keys = Keys(database)

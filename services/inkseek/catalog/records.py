@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkseek.arrays import Integers
+from inkseek.errors import ResourceExhausted
 
 Json = dict[str, Any]
 Halves = NDArray[np.float16]
@@ -51,10 +52,31 @@ class Collection:
     incoming: Version | None
     """A version about to become active. Writers must supply its vectors too."""
     previous: Version | None
+    byte_count: int = 0
+    """The sum of its items' sizes."""
+    max_items: int = 0
+    """Zero sets no quota, here and in `max_bytes`."""
+    max_bytes: int = 0
+    public: bool = False
+    allowed_origins: Sequence[str] = field(default=(), hash=False)
 
     @property
     def written_versions(self) -> list[Version]:
         return [self.active, self.incoming] if self.incoming else [self.active]
+
+    def over_quota(self, items: int, size: int) -> ResourceExhausted | None:
+        """Why it cannot grow by so much. A write that adds nothing, such as a retry, always fits."""
+        for unit, used, more, most in (
+            ("items", self.item_count, items, self.max_items),
+            ("bytes", self.byte_count, size, self.max_bytes),
+        ):
+            if most and more > 0 and used + more > most:
+                return ResourceExhausted(
+                    "QUOTA_EXCEEDED",
+                    f"{self.name!r} holds {used:,} of its {most:,} {unit} and has no room for {more:,} more; "
+                    "retry after deleting items, or ask for a larger quota",
+                )
+        return None
 
 
 @dataclass(frozen=True)
@@ -69,6 +91,8 @@ class Item:
     original: str | None
     create_time: float
     update_time: float
+    size: int = 0
+    """The bytes of its working copy and its original."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -36,6 +37,11 @@ collections = Table(
     Column("item_count", BigInteger, nullable=False),
     Column("sequence", BigInteger, nullable=False),
     Column("create_time", Double, nullable=False),
+    Column("byte_count", BigInteger, nullable=False, default=0),
+    Column("max_items", BigInteger, nullable=False, default=0),
+    Column("max_bytes", BigInteger, nullable=False, default=0),
+    Column("public", Boolean, nullable=False, default=False),
+    Column("allowed_origins", JSON, nullable=False, default=[]),
     sqlite_autoincrement=True,
 )
 
@@ -63,6 +69,7 @@ items = Table(
     Column("original", Text, index=True),
     Column("create_time", Double, nullable=False),
     Column("update_time", Double, nullable=False),
+    Column("size", BigInteger, nullable=False, default=0),
     Index("items_by_id", "collection", "id", unique=True),
     Index("items_by_key", "collection", "key"),
     sqlite_autoincrement=True,
@@ -131,4 +138,26 @@ operations = Table(
     Column("create_time", Double, nullable=False),
     Column("lease_time", Double, nullable=False),
     Index("operations_in_order", "collection", "create_time"),
+)
+
+# A revoked key's row stays, so that a server which has had keys never opens again.
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("everywhere", Boolean, nullable=False),
+    Column("rate", Double, nullable=False),
+    Column("create_time", Double, nullable=False),
+    Column("revoked", Boolean, nullable=False),
+)
+
+# By the collection's id, so a grant ends with its collection and does not pass to a namesake.
+grants = Table(
+    "grants",
+    metadata,
+    Column("key", Text, ForeignKey("keys.id"), primary_key=True),
+    _collection(primary_key=True),
 )

@@ -18,6 +18,11 @@ def upgrade() -> None:
         sa.Column("item_count", sa.BigInteger(), nullable=False),
         sa.Column("sequence", sa.BigInteger(), nullable=False),
         sa.Column("create_time", sa.Double(), nullable=False),
+        sa.Column("byte_count", sa.BigInteger(), nullable=False),
+        sa.Column("max_items", sa.BigInteger(), nullable=False),
+        sa.Column("max_bytes", sa.BigInteger(), nullable=False),
+        sa.Column("public", sa.Boolean(), nullable=False),
+        sa.Column("allowed_origins", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
         sqlite_autoincrement=True,
@@ -27,6 +32,18 @@ def upgrade() -> None:
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("folder", "digest"),
+    )
+    op.create_table(
+        "keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("everywhere", sa.Boolean(), nullable=False),
+        sa.Column("rate", sa.Double(), nullable=False),
+        sa.Column("create_time", sa.Double(), nullable=False),
+        sa.Column("revoked", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "vectors",
@@ -45,6 +62,17 @@ def upgrade() -> None:
     )
     op.create_index("changes_in_order", "changes", ["collection", "sequence", "key"], unique=False)
     op.create_table(
+        "grants",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["collection"], ["collections.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["key"],
+            ["keys.id"],
+        ),
+        sa.PrimaryKeyConstraint("key", "collection"),
+    )
+    op.create_table(
         "items",
         sa.Column("key", Key, nullable=False),
         sa.Column("collection", sa.Integer(), nullable=False),
@@ -55,6 +83,7 @@ def upgrade() -> None:
         sa.Column("original", sa.Text(), nullable=True),
         sa.Column("create_time", sa.Double(), nullable=False),
         sa.Column("update_time", sa.Double(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
         sa.ForeignKeyConstraint(["collection"], ["collections.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("key"),
         sqlite_autoincrement=True,
