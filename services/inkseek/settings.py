@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
@@ -44,6 +45,7 @@ class Settings(BaseSettings):
     tls_client_ca: Path | None = None
 
     otlp_endpoint: str | None = None
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
 
     @field_validator("home", "cache", "model_dir")
     @classmethod

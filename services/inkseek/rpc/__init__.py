@@ -1,0 +1,1 @@
+"""gRPC plumbing, written once for the gateway, the services and their clients."""

@@ -1,0 +1,1 @@
+"""Metrics, logs and traces. Only a server imports the libraries behind them."""
