@@ -54,6 +54,13 @@ class Collections:
         with self._database.reading() as connection:
             return _collections(connection.execute(_WITH_VERSIONS))
 
+    def update(self, collection: Collection, values: Mapping[str, Any]) -> Collection:
+        """Change its quotas, or who may search it."""
+        with self._database.writing() as connection:
+            if values:
+                connection.execute(collections.update().where(collections.c.id == collection.id), values)
+            return lock(connection, collection)
+
     def delete(self, collection: Collection) -> None:
         with self._database.writing() as connection:
             lock(connection, collection)

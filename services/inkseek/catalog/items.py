@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,7 @@ class Items:
         """Change an item's label, its metadata, or both."""
         with self._editing(collection) as edit:
             old = _existing(edit.connection, collection, id)
-            return edit.save(old, id, label, metadata, old.image, old.original)[0]
+            return edit.save(old, id, label, metadata, old.image, old.original, old.size)[0]
 
     def delete(self, collection: Collection, ids: Sequence[str], *, forget_origin: bool = False) -> int:
         """Returns how many existed. While its origin is kept, an unchanged file is not indexed again."""
@@ -120,12 +120,17 @@ class _Edit:
         self.connection = connection
         self.collection = collection
         self._touched: set[int] = set()
-        self._added = 0
 
     def put(self, write: Write) -> Written:
         old = _find(self.connection, self.collection, write.id)
-        if old and not write.replace and old.image != digest_of(write.working_copy):
+        same_image = old is not None and old.image == digest_of(write.working_copy)
+        if old and not write.replace and not same_image:
             return AlreadyExists("ITEM_EXISTS", f"the item {write.id!r} already exists, with another image")
+        size = len(write.working_copy) + len(write.original or b"")
+        if old and same_image and not write.original:
+            size = old.size
+        if refusal := self.collection.over_quota(0 if old else 1, size - (old.size if old else 0)):
+            return refusal
         image = self._store.put_image(write.working_copy)
         original = self._store.put_image(write.original) if write.original else None
         if old and old.image == image:
@@ -136,7 +141,7 @@ class _Edit:
             self.connection.execute(self._database.upsert(origins), row)
         # A file's label is only its folder's name, so one that a user has set since is kept.
         label = None if old and write.origin and write.metadata is None else write.label
-        return self.save(old, write.id, label, write.metadata, image, original)
+        return self.save(old, write.id, label, write.metadata, image, original, size)
 
     def save(
         self,
@@ -146,6 +151,7 @@ class _Edit:
         metadata: Json | None,
         image: str,
         original: str | None,
+        size: int,
     ) -> tuple[Item, Effect]:
         label = (old.label if old else "") if label is None else label
         metadata = (old.metadata if old else {}) if metadata is None else metadata
@@ -161,20 +167,18 @@ class _Edit:
         same_key = {"key": old.key} if old and old.image == image else {}
         owner = {"collection": self.collection.id}
         insert = items.insert().returning(*_ITEMS.selected_columns)
-        item = Item(*self.connection.execute(insert, row | times | same_key | owner).one())
+        item = Item(*self.connection.execute(insert, row | times | same_key | owner | {"size": size}).one())
         self.connection.execute(
             attributes.insert(),
             [{"item": item.key, "field": field, "value": value, **owner} for field, value in described],
         )
-        self._touched.add(item.key)
-        self._added += 1
+        self._count(item, 1)
         return item, Effect.UPDATED if old else Effect.CREATED
 
     def remove(self, item: Item) -> None:
         self._garbage.suspect_images(self.connection, items.c.key == item.key)
         self.connection.execute(items.delete().where(items.c.key == item.key))
-        self._touched.add(item.key)
-        self._added -= 1
+        self._count(item, -1)
 
     def forget_origins(self, ids: Sequence[str]) -> None:
         self.connection.execute(
@@ -188,8 +192,17 @@ class _Edit:
         id, sequence = self.collection.id, self.collection.sequence + 1
         rows = [{"key": key, "collection": id, "sequence": sequence} for key in self._touched]
         self.connection.execute(self._database.upsert(changes), rows)
-        counts = {"sequence": sequence, "item_count": self.collection.item_count + self._added}
-        self.connection.execute(collections.update().where(collections.c.id == id).values(counts))
+        counts = {"item_count": self.collection.item_count, "byte_count": self.collection.byte_count}
+        update = collections.update().where(collections.c.id == id)
+        self.connection.execute(update.values(sequence=sequence, **counts))
+
+    def _count(self, item: Item, sign: int) -> None:
+        self._touched.add(item.key)
+        self.collection = replace(
+            self.collection,
+            item_count=self.collection.item_count + sign,
+            byte_count=self.collection.byte_count + sign * item.size,
+        )
 
 
 def item_not_found(collection: Collection, id: str) -> NotFound:
