@@ -1,0 +1,27 @@
+// Every call to the server goes through `call`.
+
+import { sentence } from "./wording.js";
+
+async function call(path, body) {
+  const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`/v1/collections${path}`, body ? post : {}).catch(() => {
+    throw new Error("The server is not answering. Is “inkseek serve” still running?");
+  });
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  throw new Error(sentence(answer?.error?.message ?? `the server's answer (${response.status}) cannot be read`));
+}
+
+const segment = (name) => `/${encodeURIComponent(name)}`;
+
+export async function listCollections(pageToken = "") {
+  const page = await call(`?${new URLSearchParams({ pageToken })}`);
+  return page.nextPageToken ? [...page.collections, ...(await listCollections(page.nextPageToken))] : page.collections;
+}
+
+export const search = (collection, request) => call(`${segment(collection)}:search`, request);
+export const recognize = (collection, request) => call(`${segment(collection)}:recognize`, request);
+export const listItems = (collection, request) => call(`${segment(collection)}/items:list`, request);
+export const createItem = (collection, request) => call(`${segment(collection)}/items`, request);
+export const getImage = (collection, id) => call(`${segment(collection)}/images${segment(id)}`);
+export const traceItem = (collection, id) => call(`${segment(collection)}/tracings${segment(id)}`);
