@@ -28,7 +28,9 @@ def main(out: Path) -> None:
         outputs = [f"--python_out={out}", f"--mypy_out=quiet:{out}"]
         described = [f"--descriptor_set_out={image}", "--include_imports", "--include_source_info"]
         subprocess.run([*protoc, *plugins, *outputs, *described, *sources], check=True)
-        services = [source for source in sources if "\nservice " in (PROTOS / source).read_text()]
+        # Internal services need no stubs: their clients are made from the descriptors.
+        public = [source for source in sources if "/internal/" not in source]
+        services = [source for source in public if "\nservice " in (PROTOS / source).read_text()]
         stubs = [f"--grpc_python_out={out}", f"--mypy_grpc_out=quiet:{out}"]
         subprocess.run([*protoc, *plugins, *stubs, *services], check=True)
         own = [argument for source in sources for argument in ("--path", source)]

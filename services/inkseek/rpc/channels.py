@@ -3,6 +3,7 @@
 import json
 import socket
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import grpc
@@ -55,10 +56,23 @@ def target_of(address: str) -> str:
     """gRPC follows a single name in DNS as it changes. The names in a list are looked up once, here."""
     if "," not in address:
         return address
-    try:
-        replicas = [replica.strip().rsplit(":", 1) for replica in address.split(",")]
-        return "ipv4:" + ",".join(f"{socket.gethostbyname(host)}:{int(port)}" for host, port in replicas)
-    except (OSError, ValueError) as error:
-        raise InvalidArgument(
-            "INVALID_SETTING", f"{address!r} is not a list of HOST:PORT with known hosts ({error})"
-        ) from None
+    if not (replicas := replicas_of(address, socket.AF_INET)):
+        raise InvalidArgument("INVALID_SETTING", f"none of the hosts in {address!r} has an IPv4 address")
+    return "ipv4:" + ",".join(replicas)
+
+
+def replicas_of(address: str, family: int = socket.AF_UNSPEC) -> list[str]:
+    """Each IP:PORT that an address, or a list of them, stands for at this moment."""
+    replicas = []
+    for each in address.removeprefix("dns:///").split(","):
+        host, _, port = each.strip().rpartition(":")
+        if not (host and port.isdecimal()):
+            raise InvalidArgument("INVALID_SETTING", f"the address {each!r} is not HOST:PORT")
+        with suppress(socket.gaierror):
+            found = socket.getaddrinfo(host.strip("[]"), port, family, socket.SOCK_STREAM)
+            replicas += [joined(str(ip), int(port)) for *_, (ip, *_) in found]
+    return list(dict.fromkeys(replicas))
+
+
+def joined(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

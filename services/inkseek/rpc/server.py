@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha import reflection
 
 from inkseek import limits
 from inkseek.context import REQUEST_ID
-from inkseek.errors import Cancelled, InkseekError, Unavailable
+from inkseek.errors import Cancelled, InkseekError, InvalidArgument, Unavailable
 from inkseek.rpc.statuses import status_of
 from inkseek.telemetry.serving import serving
 
@@ -90,18 +90,25 @@ class RpcServer:
         self.stop()
 
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":
-        def single(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._answering(method.name, context):
-                return self._router(method.name, context)(request)
+        def answer(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+            # Every method is registered as taking a stream, so the router can refuse a call unread.
+            handle = self._router(method.name, context)
+            if method.client_streaming:
+                return handle(requests)
+            if (request := next(requests, None)) is None:
+                raise InvalidArgument("EMPTY_REQUEST", "the call ended without a request")
+            return handle(request)
 
-        def stream(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+        def single(requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
             with self._answering(method.name, context):
-                yield from self._router(method.name, context)(request)
+                return answer(requests, context)
 
-        inward, outward = (
-            "stream" if each else "unary" for each in (method.client_streaming, method.server_streaming)
-        )
-        return getattr(grpc, f"{inward}_{outward}_rpc_method_handler")(
+        def stream(requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+            with self._answering(method.name, context):
+                yield from answer(requests, context)
+
+        shape = "stream_stream" if method.server_streaming else "stream_unary"
+        return getattr(grpc, f"{shape}_rpc_method_handler")(
             stream if method.server_streaming else single,
             message_factory.GetMessageClass(method.input_type).FromString,
             message_factory.GetMessageClass(method.output_type).SerializeToString,
@@ -120,6 +127,7 @@ class RpcServer:
                 try:
                     yield
                 except grpc.RpcError:
+                    request.check()
                     raise Cancelled("CANCELLED", "the caller's stream broke off") from None
         except InkseekError as error:
             status = status_of(error)

@@ -1,0 +1,1 @@
+"""The messages between services, generated from protos/."""
