@@ -17,9 +17,10 @@ from inkseek.engine.representations.base import Representation
 from inkseek.errors import FailedPrecondition, InvalidArgument
 from inkseek.inference.bundle import Bundle
 from inkseek.preprocess import service as preprocess
-from inkseek.preprocess.service import Kind
+from inkseek.preprocess.service import Kind, Picture
 from inkseek.progress import Progress
 from inkseek.settings import Settings
+from inkseek.telemetry.stages import stage
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,15 @@ class Encoders:
         vectors = {
             each.fingerprint: known[each.fingerprint] for each in encodings if each.fingerprint in known
         }
-        if missing := {each for each in encodings if each.fingerprint not in known}:
+        if missing := list({each for each in encodings if each.fingerprint not in known}):
             picture = self._parts.preprocess.open(working_copy, kind)
-            for encoding in missing:
-                vectors[encoding.fingerprint] = self.load(encoding).encode([picture])[0].astype(np.float16)
+            computed = self._parts.map(lambda encoding: self._encode(picture, encoding), missing)
+            vectors |= {each.fingerprint: vector for each, vector in zip(missing, computed, strict=True)}
         return vectors
+
+    def _encode(self, picture: Picture, encoding: Encoding) -> Halves:
+        with stage(f"encode/{encoding.name}"):
+            return self.load(encoding).encode([picture])[0].astype(np.float16)
 
     def _pin(self, kind: Kind, name: str, bundle: Bundle | None) -> Encoding:
         representation = REPRESENTATIONS[name](self._parts, bundle)

@@ -9,6 +9,7 @@ from inkseek.arrays import Floats, Integers, best_first
 from inkseek.engine.candidates import Candidates
 from inkseek.engine.representations.base import Query, Representation
 from inkseek.errors import InvalidArgument
+from inkseek.telemetry.stages import stage
 
 SHAPE_WEIGHT = 1 / 3
 """The default share of the score that is shape."""
@@ -31,9 +32,15 @@ def probes_for(representations: Sequence[Representation], query: Query) -> list[
     if query.text and not any(representation.reads_text for representation in representations):
         names = ", ".join(representation.name for representation in representations)
         raise InvalidArgument("TEXT_UNSUPPORTED", f"this collection's models ({names}) cannot read words")
-    return [representation.probe(query) for representation in representations]
+
+    def probe(representation: Representation) -> Floats | None:
+        with stage(f"probe/{representation.name}"):
+            return representation.probe(query)
+
+    return representations[0].parts.map(probe, representations)
 
 
+@stage("rank")
 def rank(
     representations: Sequence[Representation],
     query: Query,

@@ -1,0 +1,1 @@
+"""Serving the graphs of bundles on Triton."""
