@@ -10,7 +10,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import typer
 
-from inkseek.cli import collections, evaluate, index, jobs, search, serve
+from inkseek.cli import collections, evaluate, index, jobs, keys, search, serve, service, up
 from inkseek.cli.terminal import say
 from inkseek.errors import InkseekError
 
@@ -20,6 +20,9 @@ for command in (
     search.search,
     search.recognize,
     serve.serve,
+    up.up,
+    service.service,
+    service.triton_repository,
     jobs.reindex,
     jobs.train,
     jobs.operations,
@@ -27,6 +30,7 @@ for command in (
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(collections.app, name="collections")
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
