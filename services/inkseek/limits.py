@@ -6,6 +6,8 @@ IMAGE_BYTES = 128 * 2**20
 IMAGE_PIXELS = 210_000_000
 # Base64 makes an image a third larger, and a request holds a little besides.
 REQUEST_BYTES = IMAGE_BYTES * 3 // 2
+VISITOR_REQUEST_BYTES = 16 * 2**20
+"""For a request to a public collection without a key."""
 STROKES = 5_000
 STROKE_POINTS = 200_000
 TEXT_CHARACTERS = 2_000
@@ -19,6 +21,7 @@ PAGE_SIZE = 1_000
 SEARCH_DEPTH = 16_000
 """How far the pages of one search reach."""
 BATCH_QUERIES = 64
+ALLOWED_ORIGINS = 100
 
 
 def check_image_bytes(size: int) -> None:

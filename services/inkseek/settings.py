@@ -43,6 +43,8 @@ class Settings(BaseSettings):
     tls_certificate: Path | None = None
     tls_key: Path | None = None
     tls_client_ca: Path | None = None
+    trusted_proxies: str = ""
+    visitor_rate: float = Field(default=10, gt=0)
 
     otlp_endpoint: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] | None = None

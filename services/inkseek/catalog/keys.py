@@ -5,7 +5,7 @@ import hmac
 import re
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import groupby
@@ -45,7 +45,7 @@ class Key:
     name: str
     digest: str = field(repr=False)
     role: Role
-    scope: Mapping[str, int] | None
+    scope: dict[str, int] | None
     """The ids of its collections by name, or None for every collection, present and future."""
     rate: float
     """Requests a second; zero sets no limit."""

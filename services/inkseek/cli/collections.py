@@ -11,7 +11,7 @@ from inkseek.cli.session import JsonOption, KindOption, RepresentationsOption, S
 from inkseek.cli.terminal import progress_bars, say, show
 from inkseek.v1.resources_pb2 import Collection, Kind
 
-app = typer.Typer(help="List, create and delete collections and their items.")
+app = typer.Typer(help="Manage collections and their items.")
 
 Name = Annotated[str, typer.Argument(help="The collection.")]
 
@@ -44,10 +44,17 @@ def list_collections(as_json: JsonOption = False, server: ServerOption = None) -
             print_json(collection)
     elif found:
         rows = [
-            (each.name, kind_of(each), each.item_count, " + ".join(each.representations), each.version)
+            (
+                each.name,
+                kind_of(each),
+                each.item_count,
+                " + ".join(each.representations),
+                each.version,
+                "public" if each.sharing.public else "private",
+            )
             for each in found
         ]
-        show([("NAME", "KIND", "ITEMS", "REPRESENTATIONS", "VERSION"), *rows])
+        show([("NAME", "KIND", "ITEMS", "REPRESENTATIONS", "VERSION", "ACCESS"), *rows])
     else:
         say("There are no collections yet; `inkseek index` makes one.")
 
@@ -62,6 +69,54 @@ def create(
     """Create an empty collection."""
     with progress_bars() as progress, connect(server, progress) as client:
         client.create_collection(name, kind or "photos", representations or ())
+
+
+@app.command()
+def publish(
+    name: Name,
+    origins: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--origin", metavar="URL", help="A site whose pages may search it, or *. Repeat it for more."
+        ),
+    ] = None,
+    server: ServerOption = None,
+) -> None:
+    """Let anyone search a collection over HTTP, and see the hits' thumbnails, labels and metadata."""
+    with connect(server) as client:
+        client.share(name, public=True, allowed_origins=origins or ())
+
+
+@app.command()
+def unpublish(name: Name, server: ServerOption = None) -> None:
+    """Make a collection private again."""
+    with connect(server) as client:
+        client.share(name, public=False)
+
+
+@app.command()
+def quota(
+    name: Name,
+    items: Annotated[int | None, typer.Option(min=0, max=10**12, help="0 sets no limit.")] = None,
+    megabytes: Annotated[int | None, typer.Option(min=0, max=10**12, help="0 sets no limit.")] = None,
+    server: ServerOption = None,
+) -> None:
+    """Show how much a collection holds and may hold, or change the limits that are given."""
+    with connect(server) as client:
+        found = client.collection(name)
+        if items is not None or megabytes is not None:
+            found = client.set_quota(
+                name,
+                max_items=found.quota.max_items if items is None else items,
+                max_bytes=found.quota.max_bytes if megabytes is None else megabytes * 10**6,
+            )
+    show(
+        [
+            ("", "USED", "LIMIT"),
+            ("items", found.item_count, found.quota.max_items or "none"),
+            ("megabytes", found.byte_count / 10**6, found.quota.max_bytes / 10**6 or "none"),
+        ]
+    )
 
 
 @app.command()

@@ -29,16 +29,28 @@ def serve(
     grpc_port: Annotated[
         int, typer.Option(min=0, max=65535, envvar="INKSEEK_GRPC_PORT", help="For gRPC.")
     ] = 8766,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            envvar="INKSEEK_HOST",
+            help="Any but loopback needs keys.",
+            show_default="127.0.0.1",
+        ),
+    ] = None,
     browser: Annotated[bool, typer.Option("--open", help="Open the page in a browser.")] = False,
 ) -> None:
     """Serve the web page, HTTP and gRPC from one process. The page works while PATH is being indexed."""
     from inkseek.gateway.server import Server
+    from inkseek.settings import read_settings
+    from inkseek.telemetry.serving import start_telemetry
 
+    start_telemetry("gateway", read_settings())
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     source = source_at(path) if path else None
     name = collection or (_name_for(path) if path else "")
     try:
-        with local_engine() as engine, Server(engine, port, grpc_port) as server:
+        with local_engine() as engine, Server(engine, port, grpc_port, host) as server:
             url = f"{server.url}/?collection={quote(name)}" if name else server.url
             say(f"The page is at {url}, and gRPC at {server.grpc_address}.")
             with progress_bars() as progress, local_client(engine, progress) as client:

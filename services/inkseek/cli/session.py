@@ -24,7 +24,9 @@ CollectionOption = Annotated[str, typer.Option("--collection", "-c", metavar="NA
 ServerOption = Annotated[
     str | None,
     typer.Option(
-        metavar="HOST:PORT", envvar="INKSEEK_SERVER", help="Work on a server, through its gRPC port."
+        metavar="HOST:PORT",
+        envvar="INKSEEK_SERVER",
+        help="Work on a server, through its gRPC port; https:// turns TLS on. INKSEEK_KEY gives the key.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each result.")]

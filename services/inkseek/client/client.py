@@ -11,7 +11,7 @@ from inkseek.errors import Cancelled, InvalidArgument, error_for
 from inkseek.progress import Progress, silent
 from inkseek.v1 import search_pb2
 from inkseek.v1 import service_pb2 as pb
-from inkseek.v1.resources_pb2 import Collection, Filter, Item, Operation, Origin
+from inkseek.v1.resources_pb2 import Collection, Filter, Item, Operation, Origin, Quota, Sharing
 from inkseek.v1.search_pb2 import RecognizeResponse, SearchRequest, SearchResponse, SearchResult
 
 Json = Mapping[str, Any]
@@ -26,11 +26,29 @@ _POLL_SECONDS = 0.1
 class Client:
     """A failure raises a subclass of `inkseek.errors.InkseekError`. `stub` offers every RPC as it is."""
 
-    def __init__(self, address: str = "127.0.0.1:8766", *, timeout: float = 300, stub: Any = None) -> None:
+    def __init__(
+        self,
+        address: str = "127.0.0.1:8766",
+        *,
+        key: str | None = None,
+        server_ca: Path | str | None = None,
+        client_certificate: Path | str | None = None,
+        client_key: Path | str | None = None,
+        timeout: float = 300,
+        wait_on_limits: bool = True,
+        stub: Any = None,
+    ) -> None:
+        """`key` and the three PEM files default to the INKSEEK_* variables of the same names.
+
+        An address that starts with https://, or a file given here, turns TLS on. A call that a rate limit
+        refuses is repeated within its `timeout`, unless `wait_on_limits` is false.
+        """
         if stub is None:
             from inkseek.client.remote import RemoteStub
 
-            stub = RemoteStub(address, timeout)
+            stub = RemoteStub(
+                address, timeout, key, (server_ca, client_certificate, client_key), wait_on_limits
+            )
         self.stub = stub
 
     def __enter__(self) -> Self:
@@ -53,6 +71,15 @@ class Client:
 
     def collections(self) -> Iterator[Collection]:
         return _pages(self.stub.ListCollections, pb.ListCollectionsRequest(), "collections")
+
+    def share(self, name: str, *, public: bool, allowed_origins: Sequence[str] = ()) -> Collection:
+        sharing = Sharing(public=public, allowed_origins=allowed_origins)
+        return self.stub.UpdateCollection(pb.UpdateCollectionRequest(collection=name, sharing=sharing))
+
+    def set_quota(self, name: str, *, max_items: int = 0, max_bytes: int = 0) -> Collection:
+        """Zero sets no limit."""
+        quota = Quota(max_items=max_items, max_bytes=max_bytes)
+        return self.stub.UpdateCollection(pb.UpdateCollectionRequest(collection=name, quota=quota))
 
     def delete_collection(self, name: str) -> None:
         self.stub.DeleteCollection(pb.DeleteCollectionRequest(collection=name))

@@ -1,7 +1,10 @@
 """Turning images into stored items."""
 
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from inkseek.catalog.catalog import Catalog
@@ -9,6 +12,7 @@ from inkseek.catalog.collections import not_found
 from inkseek.catalog.items import VersionChanged, Written
 from inkseek.catalog.records import Collection, Halves, Json, Origin, Write
 from inkseek.catalog.store import digest_of
+from inkseek.context import carried
 from inkseek.engine.checks import check_description, check_id, check_text
 from inkseek.engine.encoders import Encoders
 from inkseek.engine.pipeline import in_batches
@@ -16,6 +20,9 @@ from inkseek.errors import InvalidArgument
 from inkseek.preprocess.service import Kind, Preprocessor
 
 _LARGE_BYTES = 2 * 2**20
+_PATIENCE = 4
+"""While searches run, an image first waits this many times as long as the last one took."""
+_LONGEST_WAIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,36 @@ class Ingest:
         self._encoders = encoders
         self._pool = pool
         self._ahead = 4 * threads
+        self._searches = 0
+        self._quiet = threading.Condition()
+        self._image_seconds = 0.0
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Give a search the cores. Under unbroken searching, ingest keeps a fifth of its speed."""
+        with self._quiet:
+            self._searches += 1
+        try:
+            yield
+        finally:
+            with self._quiet:
+                self._searches -= 1
+                if not self._searches:
+                    self._quiet.notify_all()
 
     def put(self, collection: Collection, entries: Iterable[Entry | Outcome]) -> Iterator[Outcome]:
         """An outcome for each entry, in order, once it is durable. One that is an outcome already passes."""
 
         def prepare(entry: Entry | Outcome) -> _Prepared | Outcome:
+            if isinstance(entry, Outcome):
+                return entry
             try:
-                return entry if isinstance(entry, Outcome) else self._prepare(collection, entry)
+                with self._turn():
+                    return self._prepare(collection, entry)
             except InvalidArgument as error:
                 return Outcome(entry.id, error)
 
-        for batch in in_batches(prepare, entries, self._pool, self._ahead, _is_large):
+        for batch in in_batches(carried(prepare), entries, self._pool, self._ahead, _is_large):
             writes = [each.write for each in batch if isinstance(each, _Prepared)]
             while True:
                 try:
@@ -82,6 +108,16 @@ class Ingest:
                 yield (
                     each if isinstance(each, Outcome) else Outcome(each.write.id, next(results), each.encoded)
                 )
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._quiet:
+            self._quiet.wait_for(
+                lambda: not self._searches, min(_PATIENCE * self._image_seconds, _LONGEST_WAIT)
+            )
+        started = time.monotonic()
+        yield
+        self._image_seconds = time.monotonic() - started
 
     def _prepare(self, collection: Collection, entry: Entry) -> _Prepared:
         check_id(entry.id)

@@ -1,13 +1,13 @@
-"""The HTTP front: the API as JSON, thumbnails, probes and the web page."""
+"""The HTTP front: the API as JSON, thumbnails, probes, metrics and the web page."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import prometheus_client
 from google.protobuf import json_format, message_factory
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -15,10 +15,13 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from inkseek import limits
 from inkseek.errors import InkseekError, InvalidArgument, NotFound
-from inkseek.gateway.api.api import Api
-from inkseek.gateway.browser_guard import BrowserGuard
+from inkseek.gateway.access.calls import Access, Call
+from inkseek.gateway.access.links import PERIOD_SECONDS, THUMBNAIL_ROUTE
+from inkseek.gateway.access.rules import ANYONE, RULES
+from inkseek.gateway.api.items import ThumbnailRequest
+from inkseek.gateway.browsers import SafeHeaders
+from inkseek.gateway.http_calls import Answer, HttpCalls
 from inkseek.gateway.http_errors import error_response
 from inkseek.gateway.routes import HttpRoute, http_routes
 
@@ -26,40 +29,44 @@ _PAGE = Path(__file__).with_name("page")
 _OPENAPI = Path(__file__).parents[1] / "v1" / "openapi.json"
 
 
-def http_app(api: Api, is_ready: Callable[[], bool]) -> Starlette:
-    def thumbnail(request: Request) -> Response:
-        image = api.thumbnail(request.path_params["collection"], request.path_params["digest"])
-        media_type = "image/png" if image.startswith(b"\x89PNG") else "image/jpeg"
-        return Response(
-            image, headers={"cache-control": "private, max-age=31536000, immutable"}, media_type=media_type
-        )
+def http_app(access: Access, is_ready: Callable[[], bool]) -> Starlette:
+    calls = HttpCalls(access)
+
+    def route(name: str, path: str, answer: Callable[..., Any], verb: str = "get") -> Route:
+        """`answer` is an `Answer`, or a plain endpoint where the rules let anyone in."""
+        rule = RULES.get(name)
+        endpoint = answer if rule is ANYONE else calls.endpoint(name, answer)
+        return Route(path, endpoint, methods=[verb, "options"] if rule and rule.public else [verb], name=name)
+
+    async def liveness(_: Request) -> Response:
+        return PlainTextResponse("alive")
 
     async def readiness(_: Request) -> Response:
-        return PlainTextResponse("ready") if is_ready() else PlainTextResponse("starting", 503)
+        return PlainTextResponse("ready") if is_ready() else PlainTextResponse("not ready", 503)
 
     # A verb such as :search must be tried before the plain name that would also match it.
-    ordered = sorted(http_routes(), key=lambda route: ":" not in route.template)
+    ordered = sorted(http_routes(), key=lambda each: ":" not in each.template)
     routes = [
         *(
-            Route(route.template.replace("=**", ":path"), _endpoint(api, route), methods=[route.verb])
-            for route in ordered
+            route(each.method.name, each.template.replace("=**", ":path"), _rpc(each), each.verb)
+            for each in ordered
         ),
-        Route("/v1/collections/{collection}/thumbnails/{digest}", thumbnail),
-        Route("/healthz", lambda _: PlainTextResponse("alive")),
-        Route("/readyz", readiness),
-        Route("/openapi.json", lambda _: FileResponse(_OPENAPI)),
-        Route("/", lambda _: FileResponse(_PAGE / "index.html")),
-        Mount("/page", StaticFiles(directory=_PAGE)),
+        route("Thumbnail", THUMBNAIL_ROUTE, _thumbnail),
+        route("Metrics", "/metrics", _metrics),
+        route("Liveness", "/healthz", liveness),
+        route("Readiness", "/readyz", readiness),
+        route("OpenApi", "/openapi.json", lambda _: FileResponse(_OPENAPI)),
+        route("Page", "/", lambda _: FileResponse(_PAGE / "index.html")),
+        Mount("/page", StaticFiles(directory=_PAGE), name="PageFiles"),
     ]
-    handlers = {InkseekError: _failure, HTTPException: _failure, Exception: _failure}
-    return Starlette(routes=routes, middleware=[Middleware(BrowserGuard)], exception_handlers=handlers)
+    handlers = {HTTPException: _failure, Exception: _failure}
+    return Starlette(routes=routes, middleware=[Middleware(SafeHeaders)], exception_handlers=handlers)
 
 
-def _endpoint(api: Api, route: HttpRoute) -> Callable[[Request], Awaitable[Response]]:
-    handle = getattr(api, route.method.name)
+def _rpc(route: HttpRoute) -> Answer:
     request_class = message_factory.GetMessageClass(route.method.input_type)
 
-    def answer(request: Request, body: bytes) -> Response:
+    def answer(call: Call, request: Request, body: bytes) -> Response:
         message = request_class()
         try:
             fields = json.loads(body or b"{}") if route.has_body else dict(request.query_params)
@@ -70,31 +77,33 @@ def _endpoint(api: Api, route: HttpRoute) -> Callable[[Request], Awaitable[Respo
             cause = ascii(str(error).splitlines()[0][:300])[1:-1]
             raise InvalidArgument("INVALID_JSON", f"cannot read the request: {cause}") from None
         return JSONResponse(
-            json_format.MessageToDict(handle(message), always_print_fields_with_no_presence=True)
+            json_format.MessageToDict(call.answer(message), always_print_fields_with_no_presence=True),
+            headers={"cache-control": "no-store"},
         )
 
-    async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(answer, request, await _body(request))
-
-    return endpoint
+    return answer
 
 
-async def _body(request: Request) -> bytes:
-    too_large = InvalidArgument("REQUEST_TOO_LARGE", f"a request may have {limits.REQUEST_BYTES:,} bytes")
-    if int(request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limits.REQUEST_BYTES:
-            raise too_large
-    return bytes(body)
+def _thumbnail(call: Call, request: Request, _: bytes) -> Response:
+    image, public = call.answer(ThumbnailRequest(**request.path_params))
+    # Only the owner's URLs hold no right that can end, and only those must stay out of other sites' pages.
+    shared = public or call.caller.key is not None
+    seconds = PERIOD_SECONDS if shared else 365 * 24 * 3600
+    headers = {
+        "cache-control": f"{'public' if public else 'private'}, max-age={seconds}, immutable",
+        "cross-origin-resource-policy": "cross-origin" if shared else "same-origin",
+    }
+    return Response(image, 200, headers, "image/png" if image.startswith(b"\x89PNG") else "image/jpeg")
 
 
-async def _failure(request: Request, error: Any) -> Response:
+def _metrics(*_: object) -> Response:
+    return Response(
+        prometheus_client.generate_latest(), media_type=prometheus_client.CONTENT_TYPE_PLAIN_0_0_4
+    )
+
+
+async def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         missing = NotFound("ROUTE_NOT_FOUND", f"there is no {request.method} route at this path")
         return error_response(missing, error.status_code)
-    if not isinstance(error, InkseekError):
-        error = InkseekError("INTERNAL", "the server failed; its log says why")
-    return error_response(error)
+    return error_response(InkseekError("INTERNAL", "the server failed; its log says why"))

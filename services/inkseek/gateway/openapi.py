@@ -38,7 +38,11 @@ def describe(files: FileDescriptorSet) -> Schema:
         "openapi": "3.1.0",
         "info": {"title": "inkseek", "version": "v1", "description": "Finds images by drawing."},
         "paths": paths,
-        "components": {"schemas": dict(sorted(writer.schemas.items()))},
+        "security": [{"key": []}, {}],
+        "components": {
+            "schemas": dict(sorted(writer.schemas.items())),
+            "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
+        },
     }
 
 

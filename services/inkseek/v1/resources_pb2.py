@@ -26,27 +26,31 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainkseek/v1/resources.proto\x12\ninkseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\x01\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x04kind\x18\x02 \x01(\x0e\x32\x10.inkseek.v1.Kind\x12\x17\n\x0frepresentations\x18\x03 \x03(\t\x12\x12\n\nitem_count\x18\x04 \x01(\x05\x12\x0f\n\x07version\x18\x05 \x01(\x05\x12\x18\n\x10previous_version\x18\x06 \x01(\x05\x12\x12\n\nreads_text\x18\x07 \x01(\x08\x12\x1c\n\x14\x64\x65\x66\x61ult_shape_weight\x18\x08 \x01(\x02\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xc5\x01\n\x04Item\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12)\n\x08metadata\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rthumbnail_url\x18\x04 \x01(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"3\n\x06Origin\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\r\n\x05stamp\x18\x03 \x01(\t\"\xdd\x02\n\x06\x46ilter\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12&\n\x06\x65quals\x18\x02 \x01(\x0b\x32\x16.google.protobuf.Value\x12&\n\x06one_of\x18\x03 \x03(\x0b\x32\x16.google.protobuf.Value\x12(\n\x08\x61t_least\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12\'\n\x07\x61t_most\x18\x05 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x13\n\x06prefix\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06\x65xists\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12\x1f\n\x03\x61ll\x18\x08 \x03(\x0b\x32\x12.inkseek.v1.Filter\x12\x1f\n\x03\x61ny\x18\t \x03(\x0b\x32\x12.inkseek.v1.Filter\x12\x1f\n\x03not\x18\n \x01(\x0b\x32\x12.inkseek.v1.FilterB\t\n\x07_prefixB\t\n\x07_exists\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\xfc\x02\n\tOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12*\n\x05state\x18\x04 \x01(\x0e\x32\x1b.inkseek.v1.Operation.State\x12\r\n\x05stage\x18\x05 \x01(\t\x12\x0c\n\x04\x64one\x18\x06 \x01(\x05\x12\r\n\x05total\x18\x07 \x01(\x05\x12\'\n\x06report\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\x12 \n\x05\x65rror\x18\t \x01(\x0b\x32\x11.inkseek.v1.Error\x12/\n\x0b\x63reate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"m\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_RUNNING\x10\x01\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04*Q\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0f\n\x0bKIND_PHOTOS\x10\x01\x12\x11\n\rKIND_SKETCHES\x10\x02\x12\x0f\n\x0bKIND_GLYPHS\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ainkseek/v1/resources.proto\x12\ninkseek.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd1\x02\n\nCollection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x04kind\x18\x02 \x01(\x0e\x32\x10.inkseek.v1.Kind\x12\x17\n\x0frepresentations\x18\x03 \x03(\t\x12\x12\n\nitem_count\x18\x04 \x01(\x05\x12\x0f\n\x07version\x18\x05 \x01(\x05\x12\x18\n\x10previous_version\x18\x06 \x01(\x05\x12\x12\n\nreads_text\x18\x07 \x01(\x08\x12\x1c\n\x14\x64\x65\x66\x61ult_shape_weight\x18\x08 \x01(\x02\x12/\n\x0b\x63reate_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nbyte_count\x18\n \x01(\x03\x12 \n\x05quota\x18\x0b \x01(\x0b\x32\x11.inkseek.v1.Quota\x12$\n\x07sharing\x18\x0c \x01(\x0b\x32\x13.inkseek.v1.Sharing\"-\n\x05Quota\x12\x11\n\tmax_items\x18\x01 \x01(\x03\x12\x11\n\tmax_bytes\x18\x02 \x01(\x03\"2\n\x07Sharing\x12\x0e\n\x06public\x18\x01 \x01(\x08\x12\x17\n\x0f\x61llowed_origins\x18\x02 \x03(\t\"\xc5\x01\n\x04Item\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12)\n\x08metadata\x18\x03 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x15\n\rthumbnail_url\x18\x04 \x01(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"3\n\x06Origin\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\r\n\x05stamp\x18\x03 \x01(\t\"\xdd\x02\n\x06\x46ilter\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12&\n\x06\x65quals\x18\x02 \x01(\x0b\x32\x16.google.protobuf.Value\x12&\n\x06one_of\x18\x03 \x03(\x0b\x32\x16.google.protobuf.Value\x12(\n\x08\x61t_least\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12\'\n\x07\x61t_most\x18\x05 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x13\n\x06prefix\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x13\n\x06\x65xists\x18\x07 \x01(\x08H\x01\x88\x01\x01\x12\x1f\n\x03\x61ll\x18\x08 \x03(\x0b\x32\x12.inkseek.v1.Filter\x12\x1f\n\x03\x61ny\x18\t \x03(\x0b\x32\x12.inkseek.v1.Filter\x12\x1f\n\x03not\x18\n \x01(\x0b\x32\x12.inkseek.v1.FilterB\t\n\x07_prefixB\t\n\x07_exists\"6\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\"\xfc\x02\n\tOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ncollection\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12*\n\x05state\x18\x04 \x01(\x0e\x32\x1b.inkseek.v1.Operation.State\x12\r\n\x05stage\x18\x05 \x01(\t\x12\x0c\n\x04\x64one\x18\x06 \x01(\x05\x12\r\n\x05total\x18\x07 \x01(\x05\x12\'\n\x06report\x18\x08 \x01(\x0b\x32\x17.google.protobuf.Struct\x12 \n\x05\x65rror\x18\t \x01(\x0b\x32\x11.inkseek.v1.Error\x12/\n\x0b\x63reate_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"m\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_RUNNING\x10\x01\x12\x13\n\x0fSTATE_SUCCEEDED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\x12\x13\n\x0fSTATE_CANCELLED\x10\x04*Q\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x0f\n\x0bKIND_PHOTOS\x10\x01\x12\x11\n\rKIND_SKETCHES\x10\x02\x12\x0f\n\x0bKIND_GLYPHS\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'inkseek.v1.resources_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_KIND']._serialized_start=1397
-  _globals['_KIND']._serialized_end=1478
+  _globals['_KIND']._serialized_start=1588
+  _globals['_KIND']._serialized_end=1669
   _globals['_COLLECTION']._serialized_start=106
-  _globals['_COLLECTION']._serialized_end=351
-  _globals['_ITEM']._serialized_start=354
-  _globals['_ITEM']._serialized_end=551
-  _globals['_ORIGIN']._serialized_start=553
-  _globals['_ORIGIN']._serialized_end=604
-  _globals['_FILTER']._serialized_start=607
-  _globals['_FILTER']._serialized_end=956
-  _globals['_ERROR']._serialized_start=958
-  _globals['_ERROR']._serialized_end=1012
-  _globals['_OPERATION']._serialized_start=1015
-  _globals['_OPERATION']._serialized_end=1395
-  _globals['_OPERATION_STATE']._serialized_start=1286
-  _globals['_OPERATION_STATE']._serialized_end=1395
+  _globals['_COLLECTION']._serialized_end=443
+  _globals['_QUOTA']._serialized_start=445
+  _globals['_QUOTA']._serialized_end=490
+  _globals['_SHARING']._serialized_start=492
+  _globals['_SHARING']._serialized_end=542
+  _globals['_ITEM']._serialized_start=545
+  _globals['_ITEM']._serialized_end=742
+  _globals['_ORIGIN']._serialized_start=744
+  _globals['_ORIGIN']._serialized_end=795
+  _globals['_FILTER']._serialized_start=798
+  _globals['_FILTER']._serialized_end=1147
+  _globals['_ERROR']._serialized_start=1149
+  _globals['_ERROR']._serialized_end=1203
+  _globals['_OPERATION']._serialized_start=1206
+  _globals['_OPERATION']._serialized_end=1586
+  _globals['_OPERATION_STATE']._serialized_start=1477
+  _globals['_OPERATION_STATE']._serialized_end=1586
 # @@protoc_insertion_point(module_scope)

@@ -64,6 +64,9 @@ class Collection(_message.Message):
     READS_TEXT_FIELD_NUMBER: _builtins.int
     DEFAULT_SHAPE_WEIGHT_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    BYTE_COUNT_FIELD_NUMBER: _builtins.int
+    QUOTA_FIELD_NUMBER: _builtins.int
+    SHARING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 128 letters, digits, spaces, dots, hyphens and underscores."""
     kind: Global___Kind.ValueType
@@ -78,6 +81,8 @@ class Collection(_message.Message):
     """Output only. Whether a search may use words."""
     default_shape_weight: _builtins.float
     """Output only. The shape weight of a search that sets none; zero if there is no shape signal."""
+    byte_count: _builtins.int
+    """Output only. The bytes of its items' originals and working copies."""
     @_builtins.property
     def representations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """How images become vectors; the kind's defaults unless set. The first judges the subject, and any
@@ -87,6 +92,14 @@ class Collection(_message.Message):
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """Output only."""
+
+    @_builtins.property
+    def quota(self) -> Global___Quota:
+        """Output only; UpdateCollection sets it."""
+
+    @_builtins.property
+    def sharing(self) -> Global___Sharing:
+        """Output only; UpdateCollection sets it."""
 
     def __init__(
         self,
@@ -100,14 +113,71 @@ class Collection(_message.Message):
         reads_text: _builtins.bool = ...,
         default_shape_weight: _builtins.float = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        byte_count: _builtins.int = ...,
+        quota: Global___Quota | None = ...,
+        sharing: Global___Sharing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "quota", b"quota", "sharing", b"sharing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "default_shape_weight", b"default_shape_weight", "item_count", b"item_count", "kind", b"kind", "name", b"name", "previous_version", b"previous_version", "reads_text", b"reads_text", "representations", b"representations", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["byte_count", b"byte_count", "create_time", b"create_time", "default_shape_weight", b"default_shape_weight", "item_count", b"item_count", "kind", b"kind", "name", b"name", "previous_version", b"previous_version", "quota", b"quota", "reads_text", b"reads_text", "representations", b"representations", "sharing", b"sharing", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Collection: _TypeAlias = Collection  # noqa: Y015
+
+@_typing.final
+class Quota(_message.Message):
+    """How much a collection may hold."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MAX_ITEMS_FIELD_NUMBER: _builtins.int
+    MAX_BYTES_FIELD_NUMBER: _builtins.int
+    max_items: _builtins.int
+    """Zero sets no limit."""
+    max_bytes: _builtins.int
+    """A limit on `byte_count`. Zero sets none."""
+    def __init__(
+        self,
+        *,
+        max_items: _builtins.int = ...,
+        max_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_bytes", b"max_bytes", "max_items", b"max_items"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Quota: _TypeAlias = Quota  # noqa: Y015
+
+@_typing.final
+class Sharing(_message.Message):
+    """Who may use a collection without a key."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PUBLIC_FIELD_NUMBER: _builtins.int
+    ALLOWED_ORIGINS_FIELD_NUMBER: _builtins.int
+    public: _builtins.bool
+    """Whether anyone may search, recognise and see thumbnails over HTTP."""
+    @_builtins.property
+    def allowed_origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other sites whose pages may do so, such as "https://museum.example", or "*". At most 100."""
+
+    def __init__(
+        self,
+        *,
+        public: _builtins.bool = ...,
+        allowed_origins: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allowed_origins", b"allowed_origins", "public", b"public"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Sharing: _TypeAlias = Sharing  # noqa: Y015
 
 @_typing.final
 class Item(_message.Message):
@@ -126,7 +196,7 @@ class Item(_message.Message):
     label: _builtins.str
     """What the image shows; any text, or empty."""
     thumbnail_url: _builtins.str
-    """Output only. The path of a small, cacheable copy on the HTTP port."""
+    """Output only. The path of a small, cacheable copy on the HTTP port. It needs no key, and lasts an hour or more."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct:
         """Free data, which filters can test."""

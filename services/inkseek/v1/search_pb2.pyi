@@ -248,7 +248,7 @@ class Hit(_message.Message):
     label: _builtins.str
     """The item's label."""
     thumbnail_url: _builtins.str
-    """The path of a small, cacheable copy on the HTTP port."""
+    """The path of a small, cacheable copy on the HTTP port. It needs no key, and lasts an hour or more."""
     variant: _builtins.int
     """Its variant within its label, from 1, where hits are grouped by variant."""
     @_builtins.property

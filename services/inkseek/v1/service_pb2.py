@@ -29,7 +29,7 @@ from inkseek.v1 import resources_pb2 as inkseek_dot_v1_dot_resources__pb2
 from inkseek.v1 import search_pb2 as inkseek_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18inkseek/v1/service.proto\x12\ninkseek.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1ainkseek/v1/resources.proto\x1a\x17inkseek/v1/search.proto\"*\n\x14GetCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x17ListCollectionsResponse\x12+\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x16.inkseek.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"-\n\x17\x44\x65leteCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\xc0\x01\n\x11\x43reateItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x0c\x12\x12\n\x05label\x18\x04 \x01(\tH\x00\x88\x01\x01\x12)\n\x08metadata\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07replace\x18\x06 \x01(\x08\x12\"\n\x06origin\x18\x07 \x01(\x0b\x32\x12.inkseek.v1.OriginB\x08\n\x06_label\"\xde\x01\n\x0cIngestResult\x12\n\n\x02id\x18\x01 \x01(\t\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x02 \x01(\x0e\x32\x1f.inkseek.v1.IngestResult.Effect\x12\x0f\n\x07\x65ncoded\x18\x03 \x01(\x08\x12 \n\x05\x65rror\x18\x04 \x01(\x0b\x32\x11.inkseek.v1.Error\"^\n\x06\x45\x66\x66\x65\x63t\x12\x16\n\x12\x45\x46\x46\x45\x43T_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x45\x46\x46\x45\x43T_CREATED\x10\x01\x12\x12\n\x0e\x45\x46\x46\x45\x43T_UPDATED\x10\x02\x12\x14\n\x10\x45\x46\x46\x45\x43T_UNCHANGED\x10\x03\"0\n\x0eGetItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"1\n\x0fGetImageRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"\'\n\x05Image\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x10\n\x08original\x18\x02 \x01(\x08\"q\n\x10ListItemsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.inkseek.v1.Filter\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"M\n\x11ListItemsResponse\x12\x1f\n\x05items\x18\x01 \x03(\x0b\x32\x10.inkseek.v1.Item\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"|\n\x11UpdateItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\x05label\x18\x03 \x01(\tH\x00\x88\x01\x01\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructB\x08\n\x06_label\"3\n\x11\x44\x65leteItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"O\n\x12ListOriginsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"S\n\x13ListOriginsResponse\x12#\n\x07origins\x18\x01 \x03(\x0b\x32\x12.inkseek.v1.Origin\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"4\n\x11PruneItemsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\"%\n\x12PruneItemsResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x05\"L\n\x0eReindexRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x17\n\x0frepresentations\x18\x02 \x03(\t\x12\r\n\x05reset\x18\x03 \x01(\x08\"%\n\x0fRollbackRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"Z\n\x0cTrainRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x16\n\x0erepresentation\x18\x02 \x01(\t\x12\x0e\n\x06\x65pochs\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\"5\n\x13GetOperationRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"+\n\x15ListOperationsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"C\n\x16ListOperationsResponse\x12)\n\noperations\x18\x01 \x03(\x0b\x32\x15.inkseek.v1.Operation\"8\n\x16\x43\x61ncelOperationRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t2\x9a\x16\n\x0eInkseekService\x12^\n\x10\x43reateCollection\x12\x16.inkseek.v1.Collection\x1a\x16.inkseek.v1.Collection\"\x1a\x82\xd3\xe4\x93\x02\x14\"\x0f/v1/collections:\x01*\x12o\n\rGetCollection\x12 .inkseek.v1.GetCollectionRequest\x1a\x16.inkseek.v1.Collection\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/collections/{collection}\x12s\n\x0fListCollections\x12\".inkseek.v1.ListCollectionsRequest\x1a#.inkseek.v1.ListCollectionsResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/collections\x12u\n\x10\x44\x65leteCollection\x12#.inkseek.v1.DeleteCollectionRequest\x1a\x16.google.protobuf.Empty\"$\x82\xd3\xe4\x93\x02\x1e*\x1c/v1/collections/{collection}\x12l\n\nCreateItem\x12\x1d.inkseek.v1.CreateItemRequest\x1a\x10.inkseek.v1.Item\"-\x82\xd3\xe4\x93\x02\'\"\"/v1/collections/{collection}/items:\x01*\x12J\n\x0bIngestItems\x12\x1d.inkseek.v1.CreateItemRequest\x1a\x18.inkseek.v1.IngestResult(\x01\x30\x01\x12k\n\x07GetItem\x12\x1a.inkseek.v1.GetItemRequest\x1a\x10.inkseek.v1.Item\"2\x82\xd3\xe4\x93\x02,\x12*/v1/collections/{collection}/items/{id=**}\x12o\n\x08GetImage\x12\x1b.inkseek.v1.GetImageRequest\x1a\x11.inkseek.v1.Image\"3\x82\xd3\xe4\x93\x02-\x12+/v1/collections/{collection}/images/{id=**}\x12\xa2\x01\n\tListItems\x12\x1c.inkseek.v1.ListItemsRequest\x1a\x1d.inkseek.v1.ListItemsResponse\"X\x82\xd3\xe4\x93\x02R\x12\"/v1/collections/{collection}/itemsZ,\"\'/v1/collections/{collection}/items:list:\x01*\x12t\n\nUpdateItem\x12\x1d.inkseek.v1.UpdateItemRequest\x1a\x10.inkseek.v1.Item\"5\x82\xd3\xe4\x93\x02/2*/v1/collections/{collection}/items/{id=**}:\x01*\x12w\n\nDeleteItem\x12\x1d.inkseek.v1.DeleteItemRequest\x1a\x16.google.protobuf.Empty\"2\x82\xd3\xe4\x93\x02,**/v1/collections/{collection}/items/{id=**}\x12|\n\x0bListOrigins\x12\x1e.inkseek.v1.ListOriginsRequest\x1a\x1f.inkseek.v1.ListOriginsResponse\",\x82\xd3\xe4\x93\x02&\x12$/v1/collections/{collection}/origins\x12\x80\x01\n\nPruneItems\x12\x1d.inkseek.v1.PruneItemsRequest\x1a\x1e.inkseek.v1.PruneItemsResponse\"3\x82\xd3\xe4\x93\x02-\"(/v1/collections/{collection}/items:prune:\x01*\x12o\n\x06Search\x12\x19.inkseek.v1.SearchRequest\x1a\x1a.inkseek.v1.SearchResponse\".\x82\xd3\xe4\x93\x02(\"#/v1/collections/{collection}:search:\x01*\x12\x83\x01\n\x0b\x42\x61tchSearch\x12\x1e.inkseek.v1.BatchSearchRequest\x1a\x1f.inkseek.v1.BatchSearchResponse\"3\x82\xd3\xe4\x93\x02-\"(/v1/collections/{collection}:batchSearch:\x01*\x12G\n\x0cStreamSearch\x12\x19.inkseek.v1.SearchRequest\x1a\x18.inkseek.v1.SearchResult(\x01\x30\x01\x12{\n\tRecognize\x12\x1c.inkseek.v1.RecognizeRequest\x1a\x1d.inkseek.v1.RecognizeResponse\"1\x82\xd3\xe4\x93\x02+\"&/v1/collections/{collection}:recognize:\x01*\x12\x7f\n\tTraceItem\x12\x1c.inkseek.v1.TraceItemRequest\x1a\x1d.inkseek.v1.TraceItemResponse\"5\x82\xd3\xe4\x93\x02/\x12-/v1/collections/{collection}/tracings/{id=**}\x12m\n\x07Reindex\x12\x1a.inkseek.v1.ReindexRequest\x1a\x15.inkseek.v1.Operation\"/\x82\xd3\xe4\x93\x02)\"$/v1/collections/{collection}:reindex:\x01*\x12p\n\x08Rollback\x12\x1b.inkseek.v1.RollbackRequest\x1a\x15.inkseek.v1.Operation\"0\x82\xd3\xe4\x93\x02*\"%/v1/collections/{collection}:rollback:\x01*\x12g\n\x05Train\x12\x18.inkseek.v1.TrainRequest\x1a\x15.inkseek.v1.Operation\"-\x82\xd3\xe4\x93\x02\'\"\"/v1/collections/{collection}:train:\x01*\x12|\n\x0cGetOperation\x12\x1f.inkseek.v1.GetOperationRequest\x1a\x15.inkseek.v1.Operation\"4\x82\xd3\xe4\x93\x02.\x12,/v1/collections/{collection}/operations/{id}\x12\x88\x01\n\x0eListOperations\x12!.inkseek.v1.ListOperationsRequest\x1a\".inkseek.v1.ListOperationsResponse\"/\x82\xd3\xe4\x93\x02)\x12\'/v1/collections/{collection}/operations\x12\x8c\x01\n\x0f\x43\x61ncelOperation\x12\".inkseek.v1.CancelOperationRequest\x1a\x15.inkseek.v1.Operation\">\x82\xd3\xe4\x93\x02\x38\"3/v1/collections/{collection}/operations/{id}:cancel:\x01*b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18inkseek/v1/service.proto\x12\ninkseek.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1ainkseek/v1/resources.proto\x1a\x17inkseek/v1/search.proto\"*\n\x14GetCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"?\n\x16ListCollectionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x17ListCollectionsResponse\x12+\n\x0b\x63ollections\x18\x01 \x03(\x0b\x32\x16.inkseek.v1.Collection\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"u\n\x17UpdateCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12 \n\x05quota\x18\x02 \x01(\x0b\x32\x11.inkseek.v1.Quota\x12$\n\x07sharing\x18\x03 \x01(\x0b\x32\x13.inkseek.v1.Sharing\"-\n\x17\x44\x65leteCollectionRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"\xc0\x01\n\x11\x43reateItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x0c\x12\x12\n\x05label\x18\x04 \x01(\tH\x00\x88\x01\x01\x12)\n\x08metadata\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07replace\x18\x06 \x01(\x08\x12\"\n\x06origin\x18\x07 \x01(\x0b\x32\x12.inkseek.v1.OriginB\x08\n\x06_label\"\xde\x01\n\x0cIngestResult\x12\n\n\x02id\x18\x01 \x01(\t\x12/\n\x06\x65\x66\x66\x65\x63t\x18\x02 \x01(\x0e\x32\x1f.inkseek.v1.IngestResult.Effect\x12\x0f\n\x07\x65ncoded\x18\x03 \x01(\x08\x12 \n\x05\x65rror\x18\x04 \x01(\x0b\x32\x11.inkseek.v1.Error\"^\n\x06\x45\x66\x66\x65\x63t\x12\x16\n\x12\x45\x46\x46\x45\x43T_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x45\x46\x46\x45\x43T_CREATED\x10\x01\x12\x12\n\x0e\x45\x46\x46\x45\x43T_UPDATED\x10\x02\x12\x14\n\x10\x45\x46\x46\x45\x43T_UNCHANGED\x10\x03\"0\n\x0eGetItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"1\n\x0fGetImageRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"\'\n\x05Image\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x10\n\x08original\x18\x02 \x01(\x08\"q\n\x10ListItemsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\"\n\x06\x66ilter\x18\x02 \x01(\x0b\x32\x12.inkseek.v1.Filter\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"M\n\x11ListItemsResponse\x12\x1f\n\x05items\x18\x01 \x03(\x0b\x32\x10.inkseek.v1.Item\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"|\n\x11UpdateItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x12\n\x05label\x18\x03 \x01(\tH\x00\x88\x01\x01\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.StructB\x08\n\x06_label\"3\n\x11\x44\x65leteItemRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"O\n\x12ListOriginsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"S\n\x13ListOriginsResponse\x12#\n\x07origins\x18\x01 \x03(\x0b\x32\x12.inkseek.v1.Origin\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"4\n\x11PruneItemsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0b\n\x03ids\x18\x02 \x03(\t\"%\n\x12PruneItemsResponse\x12\x0f\n\x07\x64\x65leted\x18\x01 \x01(\x05\"L\n\x0eReindexRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x17\n\x0frepresentations\x18\x02 \x03(\t\x12\r\n\x05reset\x18\x03 \x01(\x08\"%\n\x0fRollbackRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"Z\n\x0cTrainRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x16\n\x0erepresentation\x18\x02 \x01(\t\x12\x0e\n\x06\x65pochs\x18\x03 \x01(\x05\x12\x0e\n\x06\x64\x65vice\x18\x04 \x01(\t\"5\n\x13GetOperationRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\"+\n\x15ListOperationsRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\"C\n\x16ListOperationsResponse\x12)\n\noperations\x18\x01 \x03(\x0b\x32\x15.inkseek.v1.Operation\"8\n\x16\x43\x61ncelOperationRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t2\x94\x17\n\x0eInkseekService\x12^\n\x10\x43reateCollection\x12\x16.inkseek.v1.Collection\x1a\x16.inkseek.v1.Collection\"\x1a\x82\xd3\xe4\x93\x02\x14\"\x0f/v1/collections:\x01*\x12o\n\rGetCollection\x12 .inkseek.v1.GetCollectionRequest\x1a\x16.inkseek.v1.Collection\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/collections/{collection}\x12s\n\x0fListCollections\x12\".inkseek.v1.ListCollectionsRequest\x1a#.inkseek.v1.ListCollectionsResponse\"\x17\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/collections\x12x\n\x10UpdateCollection\x12#.inkseek.v1.UpdateCollectionRequest\x1a\x16.inkseek.v1.Collection\"\'\x82\xd3\xe4\x93\x02!2\x1c/v1/collections/{collection}:\x01*\x12u\n\x10\x44\x65leteCollection\x12#.inkseek.v1.DeleteCollectionRequest\x1a\x16.google.protobuf.Empty\"$\x82\xd3\xe4\x93\x02\x1e*\x1c/v1/collections/{collection}\x12l\n\nCreateItem\x12\x1d.inkseek.v1.CreateItemRequest\x1a\x10.inkseek.v1.Item\"-\x82\xd3\xe4\x93\x02\'\"\"/v1/collections/{collection}/items:\x01*\x12J\n\x0bIngestItems\x12\x1d.inkseek.v1.CreateItemRequest\x1a\x18.inkseek.v1.IngestResult(\x01\x30\x01\x12k\n\x07GetItem\x12\x1a.inkseek.v1.GetItemRequest\x1a\x10.inkseek.v1.Item\"2\x82\xd3\xe4\x93\x02,\x12*/v1/collections/{collection}/items/{id=**}\x12o\n\x08GetImage\x12\x1b.inkseek.v1.GetImageRequest\x1a\x11.inkseek.v1.Image\"3\x82\xd3\xe4\x93\x02-\x12+/v1/collections/{collection}/images/{id=**}\x12\xa2\x01\n\tListItems\x12\x1c.inkseek.v1.ListItemsRequest\x1a\x1d.inkseek.v1.ListItemsResponse\"X\x82\xd3\xe4\x93\x02R\x12\"/v1/collections/{collection}/itemsZ,\"\'/v1/collections/{collection}/items:list:\x01*\x12t\n\nUpdateItem\x12\x1d.inkseek.v1.UpdateItemRequest\x1a\x10.inkseek.v1.Item\"5\x82\xd3\xe4\x93\x02/2*/v1/collections/{collection}/items/{id=**}:\x01*\x12w\n\nDeleteItem\x12\x1d.inkseek.v1.DeleteItemRequest\x1a\x16.google.protobuf.Empty\"2\x82\xd3\xe4\x93\x02,**/v1/collections/{collection}/items/{id=**}\x12|\n\x0bListOrigins\x12\x1e.inkseek.v1.ListOriginsRequest\x1a\x1f.inkseek.v1.ListOriginsResponse\",\x82\xd3\xe4\x93\x02&\x12$/v1/collections/{collection}/origins\x12\x80\x01\n\nPruneItems\x12\x1d.inkseek.v1.PruneItemsRequest\x1a\x1e.inkseek.v1.PruneItemsResponse\"3\x82\xd3\xe4\x93\x02-\"(/v1/collections/{collection}/items:prune:\x01*\x12o\n\x06Search\x12\x19.inkseek.v1.SearchRequest\x1a\x1a.inkseek.v1.SearchResponse\".\x82\xd3\xe4\x93\x02(\"#/v1/collections/{collection}:search:\x01*\x12\x83\x01\n\x0b\x42\x61tchSearch\x12\x1e.inkseek.v1.BatchSearchRequest\x1a\x1f.inkseek.v1.BatchSearchResponse\"3\x82\xd3\xe4\x93\x02-\"(/v1/collections/{collection}:batchSearch:\x01*\x12G\n\x0cStreamSearch\x12\x19.inkseek.v1.SearchRequest\x1a\x18.inkseek.v1.SearchResult(\x01\x30\x01\x12{\n\tRecognize\x12\x1c.inkseek.v1.RecognizeRequest\x1a\x1d.inkseek.v1.RecognizeResponse\"1\x82\xd3\xe4\x93\x02+\"&/v1/collections/{collection}:recognize:\x01*\x12\x7f\n\tTraceItem\x12\x1c.inkseek.v1.TraceItemRequest\x1a\x1d.inkseek.v1.TraceItemResponse\"5\x82\xd3\xe4\x93\x02/\x12-/v1/collections/{collection}/tracings/{id=**}\x12m\n\x07Reindex\x12\x1a.inkseek.v1.ReindexRequest\x1a\x15.inkseek.v1.Operation\"/\x82\xd3\xe4\x93\x02)\"$/v1/collections/{collection}:reindex:\x01*\x12p\n\x08Rollback\x12\x1b.inkseek.v1.RollbackRequest\x1a\x15.inkseek.v1.Operation\"0\x82\xd3\xe4\x93\x02*\"%/v1/collections/{collection}:rollback:\x01*\x12g\n\x05Train\x12\x18.inkseek.v1.TrainRequest\x1a\x15.inkseek.v1.Operation\"-\x82\xd3\xe4\x93\x02\'\"\"/v1/collections/{collection}:train:\x01*\x12|\n\x0cGetOperation\x12\x1f.inkseek.v1.GetOperationRequest\x1a\x15.inkseek.v1.Operation\"4\x82\xd3\xe4\x93\x02.\x12,/v1/collections/{collection}/operations/{id}\x12\x88\x01\n\x0eListOperations\x12!.inkseek.v1.ListOperationsRequest\x1a\".inkseek.v1.ListOperationsResponse\"/\x82\xd3\xe4\x93\x02)\x12\'/v1/collections/{collection}/operations\x12\x8c\x01\n\x0f\x43\x61ncelOperation\x12\".inkseek.v1.CancelOperationRequest\x1a\x15.inkseek.v1.Operation\">\x82\xd3\xe4\x93\x02\x38\"3/v1/collections/{collection}/operations/{id}:cancel:\x01*b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,6 +42,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INKSEEKSERVICE'].methods_by_name['GetCollection']._serialized_options = b'\202\323\344\223\002\036\022\034/v1/collections/{collection}'
   _globals['_INKSEEKSERVICE'].methods_by_name['ListCollections']._loaded_options = None
   _globals['_INKSEEKSERVICE'].methods_by_name['ListCollections']._serialized_options = b'\202\323\344\223\002\021\022\017/v1/collections'
+  _globals['_INKSEEKSERVICE'].methods_by_name['UpdateCollection']._loaded_options = None
+  _globals['_INKSEEKSERVICE'].methods_by_name['UpdateCollection']._serialized_options = b'\202\323\344\223\002!2\034/v1/collections/{collection}:\001*'
   _globals['_INKSEEKSERVICE'].methods_by_name['DeleteCollection']._loaded_options = None
   _globals['_INKSEEKSERVICE'].methods_by_name['DeleteCollection']._serialized_options = b'\202\323\344\223\002\036*\034/v1/collections/{collection}'
   _globals['_INKSEEKSERVICE'].methods_by_name['CreateItem']._loaded_options = None
@@ -86,50 +88,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTCOLLECTIONSREQUEST']._serialized_end=289
   _globals['_LISTCOLLECTIONSRESPONSE']._serialized_start=291
   _globals['_LISTCOLLECTIONSRESPONSE']._serialized_end=386
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=388
-  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=433
-  _globals['_CREATEITEMREQUEST']._serialized_start=436
-  _globals['_CREATEITEMREQUEST']._serialized_end=628
-  _globals['_INGESTRESULT']._serialized_start=631
-  _globals['_INGESTRESULT']._serialized_end=853
-  _globals['_INGESTRESULT_EFFECT']._serialized_start=759
-  _globals['_INGESTRESULT_EFFECT']._serialized_end=853
-  _globals['_GETITEMREQUEST']._serialized_start=855
-  _globals['_GETITEMREQUEST']._serialized_end=903
-  _globals['_GETIMAGEREQUEST']._serialized_start=905
-  _globals['_GETIMAGEREQUEST']._serialized_end=954
-  _globals['_IMAGE']._serialized_start=956
-  _globals['_IMAGE']._serialized_end=995
-  _globals['_LISTITEMSREQUEST']._serialized_start=997
-  _globals['_LISTITEMSREQUEST']._serialized_end=1110
-  _globals['_LISTITEMSRESPONSE']._serialized_start=1112
-  _globals['_LISTITEMSRESPONSE']._serialized_end=1189
-  _globals['_UPDATEITEMREQUEST']._serialized_start=1191
-  _globals['_UPDATEITEMREQUEST']._serialized_end=1315
-  _globals['_DELETEITEMREQUEST']._serialized_start=1317
-  _globals['_DELETEITEMREQUEST']._serialized_end=1368
-  _globals['_LISTORIGINSREQUEST']._serialized_start=1370
-  _globals['_LISTORIGINSREQUEST']._serialized_end=1449
-  _globals['_LISTORIGINSRESPONSE']._serialized_start=1451
-  _globals['_LISTORIGINSRESPONSE']._serialized_end=1534
-  _globals['_PRUNEITEMSREQUEST']._serialized_start=1536
-  _globals['_PRUNEITEMSREQUEST']._serialized_end=1588
-  _globals['_PRUNEITEMSRESPONSE']._serialized_start=1590
-  _globals['_PRUNEITEMSRESPONSE']._serialized_end=1627
-  _globals['_REINDEXREQUEST']._serialized_start=1629
-  _globals['_REINDEXREQUEST']._serialized_end=1705
-  _globals['_ROLLBACKREQUEST']._serialized_start=1707
-  _globals['_ROLLBACKREQUEST']._serialized_end=1744
-  _globals['_TRAINREQUEST']._serialized_start=1746
-  _globals['_TRAINREQUEST']._serialized_end=1836
-  _globals['_GETOPERATIONREQUEST']._serialized_start=1838
-  _globals['_GETOPERATIONREQUEST']._serialized_end=1891
-  _globals['_LISTOPERATIONSREQUEST']._serialized_start=1893
-  _globals['_LISTOPERATIONSREQUEST']._serialized_end=1936
-  _globals['_LISTOPERATIONSRESPONSE']._serialized_start=1938
-  _globals['_LISTOPERATIONSRESPONSE']._serialized_end=2005
-  _globals['_CANCELOPERATIONREQUEST']._serialized_start=2007
-  _globals['_CANCELOPERATIONREQUEST']._serialized_end=2063
-  _globals['_INKSEEKSERVICE']._serialized_start=2066
-  _globals['_INKSEEKSERVICE']._serialized_end=4908
+  _globals['_UPDATECOLLECTIONREQUEST']._serialized_start=388
+  _globals['_UPDATECOLLECTIONREQUEST']._serialized_end=505
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_start=507
+  _globals['_DELETECOLLECTIONREQUEST']._serialized_end=552
+  _globals['_CREATEITEMREQUEST']._serialized_start=555
+  _globals['_CREATEITEMREQUEST']._serialized_end=747
+  _globals['_INGESTRESULT']._serialized_start=750
+  _globals['_INGESTRESULT']._serialized_end=972
+  _globals['_INGESTRESULT_EFFECT']._serialized_start=878
+  _globals['_INGESTRESULT_EFFECT']._serialized_end=972
+  _globals['_GETITEMREQUEST']._serialized_start=974
+  _globals['_GETITEMREQUEST']._serialized_end=1022
+  _globals['_GETIMAGEREQUEST']._serialized_start=1024
+  _globals['_GETIMAGEREQUEST']._serialized_end=1073
+  _globals['_IMAGE']._serialized_start=1075
+  _globals['_IMAGE']._serialized_end=1114
+  _globals['_LISTITEMSREQUEST']._serialized_start=1116
+  _globals['_LISTITEMSREQUEST']._serialized_end=1229
+  _globals['_LISTITEMSRESPONSE']._serialized_start=1231
+  _globals['_LISTITEMSRESPONSE']._serialized_end=1308
+  _globals['_UPDATEITEMREQUEST']._serialized_start=1310
+  _globals['_UPDATEITEMREQUEST']._serialized_end=1434
+  _globals['_DELETEITEMREQUEST']._serialized_start=1436
+  _globals['_DELETEITEMREQUEST']._serialized_end=1487
+  _globals['_LISTORIGINSREQUEST']._serialized_start=1489
+  _globals['_LISTORIGINSREQUEST']._serialized_end=1568
+  _globals['_LISTORIGINSRESPONSE']._serialized_start=1570
+  _globals['_LISTORIGINSRESPONSE']._serialized_end=1653
+  _globals['_PRUNEITEMSREQUEST']._serialized_start=1655
+  _globals['_PRUNEITEMSREQUEST']._serialized_end=1707
+  _globals['_PRUNEITEMSRESPONSE']._serialized_start=1709
+  _globals['_PRUNEITEMSRESPONSE']._serialized_end=1746
+  _globals['_REINDEXREQUEST']._serialized_start=1748
+  _globals['_REINDEXREQUEST']._serialized_end=1824
+  _globals['_ROLLBACKREQUEST']._serialized_start=1826
+  _globals['_ROLLBACKREQUEST']._serialized_end=1863
+  _globals['_TRAINREQUEST']._serialized_start=1865
+  _globals['_TRAINREQUEST']._serialized_end=1955
+  _globals['_GETOPERATIONREQUEST']._serialized_start=1957
+  _globals['_GETOPERATIONREQUEST']._serialized_end=2010
+  _globals['_LISTOPERATIONSREQUEST']._serialized_start=2012
+  _globals['_LISTOPERATIONSREQUEST']._serialized_end=2055
+  _globals['_LISTOPERATIONSRESPONSE']._serialized_start=2057
+  _globals['_LISTOPERATIONSRESPONSE']._serialized_end=2124
+  _globals['_CANCELOPERATIONREQUEST']._serialized_start=2126
+  _globals['_CANCELOPERATIONREQUEST']._serialized_end=2182
+  _globals['_INKSEEKSERVICE']._serialized_start=2185
+  _globals['_INKSEEKSERVICE']._serialized_end=5149
 # @@protoc_insertion_point(module_scope)

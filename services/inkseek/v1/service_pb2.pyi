@@ -98,6 +98,40 @@ class ListCollectionsResponse(_message.Message):
 Global___ListCollectionsResponse: _TypeAlias = ListCollectionsResponse  # noqa: Y015
 
 @_typing.final
+class UpdateCollectionRequest(_message.Message):
+    """Changes to a collection. A field that is not set is kept, and one that is set is replaced whole."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    QUOTA_FIELD_NUMBER: _builtins.int
+    SHARING_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """The collection's name."""
+    @_builtins.property
+    def quota(self) -> _resources_pb2.Quota:
+        """Only a key for all collections may set it."""
+
+    @_builtins.property
+    def sharing(self) -> _resources_pb2.Sharing:
+        """Who may use it without a key."""
+
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        quota: _resources_pb2.Quota | None = ...,
+        sharing: _resources_pb2.Sharing | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["quota", b"quota", "sharing", b"sharing"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "quota", b"quota", "sharing", b"sharing"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateCollectionRequest: _TypeAlias = UpdateCollectionRequest  # noqa: Y015
+
+@_typing.final
 class DeleteCollectionRequest(_message.Message):
     """Names a collection to delete."""
 
@@ -215,7 +249,9 @@ class IngestResult(_message.Message):
     effect: Global___IngestResult.Effect.ValueType
     """What the request did."""
     encoded: _builtins.bool
-    """False where the image's vectors were already stored."""
+    """False where the image's vectors were already stored. Always false for a key limited to some
+    collections, since they may have been stored for another.
+    """
     @_builtins.property
     def error(self) -> _resources_pb2.Error:
         """Set if this item failed. The others are not affected."""

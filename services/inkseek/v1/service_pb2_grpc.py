@@ -53,6 +53,11 @@ class InkseekServiceStub:
                 request_serializer=inkseek_dot_v1_dot_service__pb2.ListCollectionsRequest.SerializeToString,
                 response_deserializer=inkseek_dot_v1_dot_service__pb2.ListCollectionsResponse.FromString,
                 _registered_method=True)
+        self.UpdateCollection = channel.unary_unary(
+                '/inkseek.v1.InkseekService/UpdateCollection',
+                request_serializer=inkseek_dot_v1_dot_service__pb2.UpdateCollectionRequest.SerializeToString,
+                response_deserializer=inkseek_dot_v1_dot_resources__pb2.Collection.FromString,
+                _registered_method=True)
         self.DeleteCollection = channel.unary_unary(
                 '/inkseek.v1.InkseekService/DeleteCollection',
                 request_serializer=inkseek_dot_v1_dot_service__pb2.DeleteCollectionRequest.SerializeToString,
@@ -179,7 +184,14 @@ class InkseekServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListCollections(self, request, context):
-        """Lists collections by name.
+        """Lists the caller's collections by name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateCollection(self, request, context):
+        """Changes a collection's quota, or who may search it without a key.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -350,6 +362,11 @@ def add_InkseekServiceServicer_to_server(servicer, server):
                     servicer.ListCollections,
                     request_deserializer=inkseek_dot_v1_dot_service__pb2.ListCollectionsRequest.FromString,
                     response_serializer=inkseek_dot_v1_dot_service__pb2.ListCollectionsResponse.SerializeToString,
+            ),
+            'UpdateCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateCollection,
+                    request_deserializer=inkseek_dot_v1_dot_service__pb2.UpdateCollectionRequest.FromString,
+                    response_serializer=inkseek_dot_v1_dot_resources__pb2.Collection.SerializeToString,
             ),
             'DeleteCollection': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteCollection,
@@ -539,6 +556,33 @@ class InkseekService:
             '/inkseek.v1.InkseekService/ListCollections',
             inkseek_dot_v1_dot_service__pb2.ListCollectionsRequest.SerializeToString,
             inkseek_dot_v1_dot_service__pb2.ListCollectionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/inkseek.v1.InkseekService/UpdateCollection',
+            inkseek_dot_v1_dot_service__pb2.UpdateCollectionRequest.SerializeToString,
+            inkseek_dot_v1_dot_resources__pb2.Collection.FromString,
             options,
             channel_credentials,
             insecure,

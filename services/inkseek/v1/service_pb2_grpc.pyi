@@ -41,7 +41,9 @@ class InkseekServiceStub:
     GetCollection: _grpc.UnaryUnaryMultiCallable[_service_pb2.GetCollectionRequest, _resources_pb2.Collection]
     """Describes a collection."""
     ListCollections: _grpc.UnaryUnaryMultiCallable[_service_pb2.ListCollectionsRequest, _service_pb2.ListCollectionsResponse]
-    """Lists collections by name."""
+    """Lists the caller's collections by name."""
+    UpdateCollection: _grpc.UnaryUnaryMultiCallable[_service_pb2.UpdateCollectionRequest, _resources_pb2.Collection]
+    """Changes a collection's quota, or who may search it without a key."""
     DeleteCollection: _grpc.UnaryUnaryMultiCallable[_service_pb2.DeleteCollectionRequest, _empty_pb2.Empty]
     """Deletes a collection with its items. Files indexed from a folder are not touched."""
     CreateItem: _grpc.UnaryUnaryMultiCallable[_service_pb2.CreateItemRequest, _resources_pb2.Item]
@@ -97,7 +99,9 @@ class InkseekServiceAsyncStub(InkseekServiceStub):
     GetCollection: _aio.UnaryUnaryMultiCallable[_service_pb2.GetCollectionRequest, _resources_pb2.Collection]  # type: ignore[assignment]
     """Describes a collection."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_service_pb2.ListCollectionsRequest, _service_pb2.ListCollectionsResponse]  # type: ignore[assignment]
-    """Lists collections by name."""
+    """Lists the caller's collections by name."""
+    UpdateCollection: _aio.UnaryUnaryMultiCallable[_service_pb2.UpdateCollectionRequest, _resources_pb2.Collection]  # type: ignore[assignment]
+    """Changes a collection's quota, or who may search it without a key."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_service_pb2.DeleteCollectionRequest, _empty_pb2.Empty]  # type: ignore[assignment]
     """Deletes a collection with its items. Files indexed from a folder are not touched."""
     CreateItem: _aio.UnaryUnaryMultiCallable[_service_pb2.CreateItemRequest, _resources_pb2.Item]  # type: ignore[assignment]
@@ -168,7 +172,15 @@ class InkseekServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _service_pb2.ListCollectionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_service_pb2.ListCollectionsResponse, _abc.Awaitable[_service_pb2.ListCollectionsResponse]]:
-        """Lists collections by name."""
+        """Lists the caller's collections by name."""
+
+    @_abc_1.abstractmethod
+    def UpdateCollection(
+        self,
+        request: _service_pb2.UpdateCollectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_resources_pb2.Collection, _abc.Awaitable[_resources_pb2.Collection]]:
+        """Changes a collection's quota, or who may search it without a key."""
 
     @_abc_1.abstractmethod
     def DeleteCollection(

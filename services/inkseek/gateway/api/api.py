@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from inkseek.engine.engine import Engine
+from inkseek.gateway.access.caller import OWNER, Caller
 from inkseek.gateway.api.collections import CollectionHandlers
 from inkseek.gateway.api.items import ItemHandlers
 from inkseek.gateway.api.operations import OperationHandlers
@@ -19,15 +20,20 @@ class Api:
         """`local` says that the caller's files are on this machine. `progress` follows model conversion."""
         self.engine = engine
         self._runner = Runner(engine)
-        self._groups = (
-            CollectionHandlers(engine, progress),
-            ItemHandlers(engine, local),
-            SearchHandlers(engine),
-            OperationHandlers(engine, self._runner),
-        )
+        self._local = local
+        self._progress = progress
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
-        for group in self._groups:
+        return self.handler(method, OWNER)
+
+    def handler(self, method: str, caller: Caller) -> Callable[..., Any]:
+        """It sees only the caller's collections. Whether the caller may use it is for the gate to say."""
+        for group in (
+            SearchHandlers(self.engine, caller),
+            ItemHandlers(self.engine, caller, self._local),
+            CollectionHandlers(self.engine, caller, self._progress),
+            OperationHandlers(self.engine, caller, self._runner),
+        ):
             if hasattr(group, method):
                 return getattr(group, method)
         raise AttributeError(method)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from google.protobuf.empty_pb2 import Empty
 
@@ -13,42 +14,51 @@ from inkseek.engine.checks import check_description, check_id
 from inkseek.engine.engine import Engine
 from inkseek.engine.ingest import Entry, Outcome
 from inkseek.errors import InkseekError, InvalidArgument, NotFound
+from inkseek.gateway.access.caller import Caller
 from inkseek.gateway.api.filters import read_filter
+from inkseek.gateway.api.handlers import Handlers
 from inkseek.gateway.api.messages import error_message, item_message, read_metadata
 from inkseek.gateway.api.paging import page_of
 from inkseek.v1 import resources_pb2
 from inkseek.v1 import service_pb2 as pb
 
 
-class ItemHandlers:
-    def __init__(self, engine: Engine, local: bool) -> None:
+class ThumbnailRequest(NamedTuple):
+    collection: str
+    digest: str
+
+
+class ItemHandlers(Handlers):
+    def __init__(self, engine: Engine, caller: Caller, local: bool) -> None:
         """A `local` caller's files stay where they are, so only their working copies are stored."""
-        self._engine = engine
+        super().__init__(engine, caller)
         self._items = engine.catalog.items
         self._local = local
 
     def CreateItem(self, request: pb.CreateItemRequest) -> resources_pb2.Item:
-        collection = self._engine.collection(request.collection)
+        collection = self._collection(request.collection)
         (outcome,) = self._engine.ingest.put(collection, [self._entry(collection, request)])
         if isinstance(outcome.result, InkseekError):
             raise outcome.result
-        return item_message(collection, outcome.result[0])
+        return item_message(self._caller, collection, outcome.result[0])
 
     def IngestItems(self, requests: Iterator[pb.CreateItemRequest]) -> Iterator[pb.IngestResult]:
         if (first := next(requests, None)) is None:
             return
-        collection = self._engine.collection(first.collection)
+        collection = self._collection(first.collection)
         entries = (self._entry(collection, request) for request in chain([first], requests))
         for outcome in self._engine.ingest.put(collection, entries):
             if isinstance(outcome.result, InkseekError):
                 yield pb.IngestResult(id=outcome.id, error=error_message(outcome.result))
             else:
                 effect = pb.IngestResult.Effect.Value(f"EFFECT_{outcome.result[1].name}")
-                yield pb.IngestResult(id=outcome.id, effect=effect, encoded=outcome.encoded)
+                # Vectors are shared, so this would tell a partner that another has the same image.
+                encoded = outcome.encoded and self._caller.scope is None
+                yield pb.IngestResult(id=outcome.id, effect=effect, encoded=encoded)
 
     def GetItem(self, request: pb.GetItemRequest) -> resources_pb2.Item:
         collection = self._owner(request.collection, request.id)
-        return item_message(collection, self._items.get(collection, request.id))
+        return item_message(self._caller, collection, self._items.get(collection, request.id))
 
     def GetImage(self, request: pb.GetImageRequest) -> pb.Image:
         item = self._items.get(self._owner(request.collection, request.id), request.id)
@@ -57,21 +67,23 @@ class ItemHandlers:
         )
 
     def ListItems(self, request: pb.ListItemsRequest) -> pb.ListItemsResponse:
-        collection, where = self._engine.collection(request.collection), read_filter(request.filter)
+        collection, where = self._collection(request.collection), read_filter(request.filter)
         page, token = page_of(
             request,
             lambda after, count: self._items.page(collection, where, after, count),
             lambda item: item.id,
         )
         return pb.ListItemsResponse(
-            items=[item_message(collection, item) for item in page], next_page_token=token
+            items=[item_message(self._caller, collection, item) for item in page], next_page_token=token
         )
 
     def UpdateItem(self, request: pb.UpdateItemRequest) -> resources_pb2.Item:
         collection = self._owner(request.collection, request.id)
         label, metadata = request.label if request.HasField("label") else None, read_metadata(request)
         check_description(label, metadata)
-        return item_message(collection, self._items.describe(collection, request.id, label, metadata))
+        return item_message(
+            self._caller, collection, self._items.describe(collection, request.id, label, metadata)
+        )
 
     def DeleteItem(self, request: pb.DeleteItemRequest) -> Empty:
         collection = self._owner(request.collection, request.id)
@@ -80,7 +92,7 @@ class ItemHandlers:
         return Empty()
 
     def ListOrigins(self, request: pb.ListOriginsRequest) -> pb.ListOriginsResponse:
-        collection = self._engine.collection(request.collection)
+        collection = self._collection(request.collection)
         page, token = page_of(
             request,
             lambda after, count: list(self._items.origins(collection, after, count).items()),
@@ -99,15 +111,17 @@ class ItemHandlers:
             deleted=self._items.delete(collection, list(request.ids), forget_origin=True)
         )
 
-    def thumbnail(self, name: str, digest: str) -> bytes:
-        if not (digest.isalnum() and self._items.with_image(self._engine.collection(name), digest)):
-            raise NotFound("IMAGE_NOT_FOUND", f"no item of {name!r} has this image")
-        return self._engine.catalog.store.image(digest)
+    def Thumbnail(self, request: ThumbnailRequest) -> tuple[bytes, bool]:
+        """The image, and whether it is public."""
+        collection = self._collection(request.collection)
+        if not (request.digest.isalnum() and self._items.with_image(collection, request.digest)):
+            raise NotFound("IMAGE_NOT_FOUND", f"no item of {collection.name!r} has this image")
+        return self._engine.catalog.store.image(request.digest), collection.public
 
     def _owner(self, name: str, *ids: str) -> Collection:
         for id in ids:
             check_id(id)
-        return self._engine.collection(name)
+        return self._collection(name)
 
     def _entry(self, collection: Collection, request: pb.CreateItemRequest) -> Entry | Outcome:
         image = request.image

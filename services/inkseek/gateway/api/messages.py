@@ -1,7 +1,6 @@
 """The engine's values as the API's messages, and back."""
 
 from typing import Any
-from urllib.parse import quote
 
 from google.protobuf import json_format
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -9,6 +8,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from inkseek.catalog.records import Collection, Item, Json
 from inkseek.engine.search import Hit
 from inkseek.errors import InkseekError, InvalidArgument
+from inkseek.gateway.access.caller import Caller
+from inkseek.gateway.access.links import thumbnail_url
 from inkseek.preprocess.service import Kind
 from inkseek.v1 import resources_pb2, search_pb2
 
@@ -39,17 +40,17 @@ def error_message(error: InkseekError) -> resources_pb2.Error:
     return resources_pb2.Error(**error.as_json())
 
 
-def item_message(collection: Collection, item: Item) -> resources_pb2.Item:
+def item_message(caller: Caller, collection: Collection, item: Item) -> resources_pb2.Item:
     created, updated = timestamp(item.create_time), timestamp(item.update_time)
-    return resources_pb2.Item(**_shown(collection, item), create_time=created, update_time=updated)
+    return resources_pb2.Item(**_shown(caller, collection, item), create_time=created, update_time=updated)
 
 
-def hit_message(collection: Collection, hit: Hit) -> search_pb2.Hit:
+def hit_message(caller: Caller, collection: Collection, hit: Hit) -> search_pb2.Hit:
     return search_pb2.Hit(
-        **_shown(collection, hit.item), score=hit.score, signals=hit.signals, variant=hit.variant
+        **_shown(caller, collection, hit.item), score=hit.score, signals=hit.signals, variant=hit.variant
     )
 
 
-def _shown(collection: Collection, item: Item) -> dict[str, Any]:
-    thumbnail = f"/v1/collections/{quote(collection.name)}/thumbnails/{item.image}"
+def _shown(caller: Caller, collection: Collection, item: Item) -> dict[str, Any]:
+    thumbnail = thumbnail_url(collection, item.image, caller.key)
     return {"id": item.id, "label": item.label, "metadata": item.metadata, "thumbnail_url": thumbnail}

@@ -9,6 +9,8 @@ from inkseek.catalog.records import Operation, State
 from inkseek.engine.checks import check_text
 from inkseek.engine.encoders import check_representations
 from inkseek.engine.engine import Engine
+from inkseek.gateway.access.caller import Caller
+from inkseek.gateway.api.handlers import Handlers
 from inkseek.gateway.api.messages import timestamp
 from inkseek.jobs import reindex, train
 from inkseek.jobs.runner import Runner
@@ -17,25 +19,25 @@ from inkseek.v1 import resources_pb2
 from inkseek.v1 import service_pb2 as pb
 
 
-class OperationHandlers:
-    def __init__(self, engine: Engine, runner: Runner) -> None:
-        self._engine = engine
+class OperationHandlers(Handlers):
+    def __init__(self, engine: Engine, caller: Caller, runner: Runner) -> None:
+        super().__init__(engine, caller)
         self._runner = runner
         self._operations = engine.catalog.operations
 
     def Reindex(self, request: pb.ReindexRequest) -> resources_pb2.Operation:
-        collection, names = self._engine.collection(request.collection), list(request.representations)
+        collection, names = self._collection(request.collection), list(request.representations)
         check_representations(Kind(collection.kind), names)
         job = partial(reindex.reindex, names=names, reset=request.reset)
         return _message(self._runner.start(collection, "reindex", job))
 
     def Rollback(self, request: pb.RollbackRequest) -> resources_pb2.Operation:
-        collection = self._engine.collection(request.collection)
+        collection = self._collection(request.collection)
         reindex.check_can_roll_back(collection)
         return _message(self._runner.start(collection, "rollback", reindex.rollback))
 
     def Train(self, request: pb.TrainRequest) -> resources_pb2.Operation:
-        collection = self._engine.collection(request.collection)
+        collection = self._collection(request.collection)
         order = train.order_for(collection, request.representation, request.epochs, request.device)
         return _message(self._runner.start(collection, "train", partial(train.train, order=order)))
 
@@ -43,7 +45,7 @@ class OperationHandlers:
         return _message(self._operation(request.collection, request.id))
 
     def ListOperations(self, request: pb.ListOperationsRequest) -> pb.ListOperationsResponse:
-        operations = self._operations.recent(self._engine.collection(request.collection))
+        operations = self._operations.recent(self._collection(request.collection))
         return pb.ListOperationsResponse(operations=map(_message, operations))
 
     def CancelOperation(self, request: pb.CancelOperationRequest) -> resources_pb2.Operation:
@@ -52,7 +54,7 @@ class OperationHandlers:
 
     def _operation(self, name: str, id: str) -> Operation:
         check_text("operation id", id)
-        return self._operations.get(self._engine.collection(name), id)
+        return self._operations.get(self._collection(name), id)
 
 
 def _message(operation: Operation) -> resources_pb2.Operation:

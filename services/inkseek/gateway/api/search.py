@@ -10,12 +10,13 @@ import numpy as np
 from PIL import Image
 
 from inkseek import limits
+from inkseek.context import carried
 from inkseek.engine.checks import check_id
-from inkseek.engine.engine import Engine
 from inkseek.engine.recognition import recognize
 from inkseek.engine.search import Grouping, Question
 from inkseek.errors import InkseekError, InvalidArgument
 from inkseek.gateway.api.filters import read_filter
+from inkseek.gateway.api.handlers import Handlers
 from inkseek.gateway.api.messages import error_message, hit_message, kind_number, read_kind
 from inkseek.gateway.api.newest import newest
 from inkseek.gateway.api.paging import position_in, size_of, token_for
@@ -25,12 +26,9 @@ from inkseek.v1 import search_pb2 as pb
 _GROUPINGS = {pb.GROUPING_LABEL: Grouping.LABEL, pb.GROUPING_VARIANT: Grouping.VARIANT}
 
 
-class SearchHandlers:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-
+class SearchHandlers(Handlers):
     def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
-        collection, size = self._engine.collection(request.collection), size_of(request.page_size, 10)
+        collection, size = self._collection(request.collection), size_of(request.page_size, 10)
         version_id, start = map(int, (position_in(request) or f"{collection.active.id} 0").split())
         # Later pages come from the version that gave the first, so one ranking never mixes two models.
         versions = {each.id: each for each in (collection.active, collection.previous) if each}
@@ -43,10 +41,13 @@ class SearchHandlers:
             shape_weight=request.shape_weight if request.HasField("shape_weight") else None,
         )
         grouping = _GROUPINGS.get(request.group_by, Grouping.ITEM)
-        page = self._engine.searcher(collection, versions[version_id]).page(question, start, size, grouping)
+        with self._engine.ingest.held_back():
+            page = self._engine.searcher(collection, versions[version_id]).page(
+                question, start, size, grouping
+            )
         has_more = page.has_more and start + size < limits.SEARCH_DEPTH
         return pb.SearchResponse(
-            hits=[hit_message(collection, hit) for hit in page.hits],
+            hits=[hit_message(self._caller, collection, hit) for hit in page.hits],
             next_page_token=token_for(request, f"{version_id} {start + size}") if has_more else "",
             query_kind=kind_number(page.query_kind),
             version=version_id,
@@ -55,11 +56,11 @@ class SearchHandlers:
     def BatchSearch(self, request: pb.BatchSearchRequest) -> pb.BatchSearchResponse:
         if len(request.requests) > limits.BATCH_QUERIES:
             raise InvalidArgument("BATCH_TOO_LARGE", f"a batch holds at most {limits.BATCH_QUERIES} searches")
-        self._engine.collection(request.collection)
+        self._collection(request.collection)
         for each in request.requests:
             each.collection = request.collection
         with ThreadPoolExecutor(self._engine.settings.threads) as pool:
-            results = pool.map(self._result, range(len(request.requests)), request.requests)
+            results = pool.map(carried(self._result), range(len(request.requests)), request.requests)
             return pb.BatchSearchResponse(results=results)
 
     def StreamSearch(self, requests: Iterator[pb.SearchRequest]) -> Iterator[pb.SearchResult]:
@@ -68,24 +69,25 @@ class SearchHandlers:
 
     def Recognize(self, request: pb.RecognizeRequest) -> pb.RecognizeResponse:
         collection, top = (
-            self._engine.collection(request.collection),
+            self._collection(request.collection),
             size_of(request.top, 5, 100, "number of labels"),
         )
         examples = (
             size_of(request.examples, 0, 20, "number of examples") if request.HasField("examples") else 3
         )
-        found = recognize(self._engine.searcher(collection), _question(request), top, examples)
+        with self._engine.ingest.held_back():
+            found = recognize(self._engine.searcher(collection), _question(request), top, examples)
         response = pb.RecognizeResponse(unknown_probability=found.unknown_probability, unknown=found.unknown)
         for each in found.candidates:
             candidate = response.candidates.add(label=each.label, confidence=each.confidence)
             for variant in each.variants:
-                hits = [hit_message(collection, hit) for hit in variant.examples]
+                hits = [hit_message(self._caller, collection, hit) for hit in variant.examples]
                 candidate.variants.add(number=variant.number, size=variant.size, examples=hits)
         return response
 
     def TraceItem(self, request: pb.TraceItemRequest) -> pb.TraceItemResponse:
         check_id(request.id)
-        tracing = self._engine.trace(self._engine.collection(request.collection), request.id)
+        tracing = self._engine.trace(self._collection(request.collection), request.id)
         return pb.TraceItemResponse(
             contours=_stencil(tracing.strength), salient_region=_stencil(tracing.salient)
         )
