@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("inkseek", appauthor=False))
     model: str = "google/siglip-base-patch16-224"
     model_dir: Path | None = None
+    model_precision: Literal["int8", "float32"] = "int8"
     threads: PositiveInt = Field(default_factory=usable_cores)
     exact_search_limit: NonNegativeInt = 50_000
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from safetensors.numpy import load_file
 
 RECORD = "bundle.json"
 SHIPPED = Path(__file__).parents[1] / "bundles"
@@ -41,6 +40,8 @@ class Bundle:
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         """The contents of `name`.safetensors."""
+        from safetensors.numpy import load_file  # Triton imports this module, and needs only ONNX Runtime.
+
         return load_file(self.folder / f"{name}.safetensors")
 
 

@@ -1,4 +1,4 @@
-"""Converting a published model to an int8 bundle, once for each machine."""
+"""Converting a published model to a bundle, once for each machine."""
 
 import shutil
 from collections.abc import Mapping
@@ -22,12 +22,13 @@ def converted(settings: Settings, progress: Progress) -> Bundle:
     """The bundle of the configured model, from the cache if it is there."""
     checkpoint = chosen(settings)
     priors = Bundle(checkpoint.priors)
-    folder = settings.cache / f"{checkpoint.family}-{REVISION}-{priors.id[:16]}"
+    precision = settings.model_precision
+    folder = settings.cache / f"{checkpoint.family}-{precision}-{REVISION}-{priors.id[:16]}"
     if not (folder / RECORD).exists():
         settings.cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not (folder / RECORD).exists():
-                _convert(checkpoint, fetch(checkpoint, settings), priors, folder, progress)
+                _convert(checkpoint, fetch(checkpoint, settings), priors, precision, folder, progress)
     return Bundle(folder)
 
 
@@ -41,7 +42,8 @@ def write_towers(
     towers = TOWERS[checkpoint.family]
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    (folder / "canary.onnx").write_bytes(canary())
+    if ranges:
+        (folder / "canary.onnx").write_bytes(canary())
     with safe_open(source / WEIGHTS, "numpy") as file:
         for done, (name, tower) in enumerate(towers.items()):
             progress(f"Converting {checkpoint.name}", done, len(towers))
@@ -52,21 +54,23 @@ def write_towers(
         shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
 
 
-def _convert(checkpoint: Checkpoint, source: Path, priors: Bundle, folder: Path, progress: Progress) -> None:
+def _convert(
+    checkpoint: Checkpoint, source: Path, priors: Bundle, precision: str, folder: Path, progress: Progress
+) -> None:
     if file_digest(source / WEIGHTS) != priors.record["weights_sha256"]:
         raise FailedPrecondition(
             "MODEL_UNAVAILABLE",
             f"{source / WEIGHTS} is damaged, or is not the published {checkpoint.name}; "
             "set INKSEEK_MODEL_DIR to a folder with a whole copy",
         )
-    write_towers(checkpoint, source, priors.arrays("ranges"), folder, progress)
+    write_towers(checkpoint, source, priors.arrays("ranges") if precision == "int8" else {}, folder, progress)
     for graph in folder.iterdir():
         graph.chmod(0o444)  # The store links read-only files instead of copying them.
     shutil.copyfile(priors.folder / "priors.safetensors", folder / "priors.safetensors")
     Bundle.seal(
         folder,
         model=checkpoint.name,
-        precision="int8",
+        precision=precision,
         calibration=priors.record["calibration"],
         training_data=f"{checkpoint.training_data}; constants from {priors.record['training_data']}",
         licence=checkpoint.licence,

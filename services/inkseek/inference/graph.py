@@ -1,6 +1,6 @@
 """A small builder of ONNX transformer graphs, in float32 or in int8."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,11 @@ class Graph:
     def norm(self, x: str, gain: Floats, bias: Floats) -> str:
         return self.op("LayerNormalization", x, gain, bias, epsilon=1e-6)
 
+    def for_each(self, x: str, token: Floats) -> str:
+        """A constant (1, 1, width) token, once for each member of the batch `x`."""
+        shape = self.op("Concat", self.op("Shape", x, end=1), np.array([1, 1]), axis=0)
+        return self.op("Expand", token, shape)
+
     def linear(
         self,
         name: str,
@@ -64,7 +69,7 @@ class Graph:
         product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peak), *int8)
         return self.op("Add", self.op("Mul", product, peak), bias)
 
-    def model(self, name: str, dtype: type, shape: list[int], *outputs: str) -> bytes:
+    def model(self, name: str, dtype: type, shape: Sequence[int | str], *outputs: str) -> bytes:
         """The serialised model with one input, `name`, and float32 outputs."""
         source = helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
         results = [helper.make_tensor_value_info(value, onnx.TensorProto.FLOAT, None) for value in outputs]

@@ -48,11 +48,11 @@ class OnnxModels:
             if key not in self._sessions:
                 if len(self._sessions) == _SESSIONS_KEPT:
                     del self._sessions[next(iter(self._sessions))]
-                self._sessions[key] = _load(bundle, graph, threads)
+                self._sessions[key] = load_session(bundle, graph, threads)
             return self._sessions[key]
 
 
-def _load(bundle: Bundle, graph: str, threads: int) -> Any:
+def load_session(bundle: Bundle, graph: str, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -1,6 +1,7 @@
 """SigLIP and DINOv2 as ONNX graphs, built straight from their published weights.
 
-Each graph takes one image or one text, because int8 inputs are scaled by the whole batch.
+An int8 graph takes one image or one text, because its inputs are scaled by the whole batch.
+A float32 graph takes any number.
 """
 
 from collections.abc import Callable, Mapping
@@ -43,8 +44,10 @@ class Tower:
     input: tuple[str, type, list[int]]
 
     def model(self, weights: Weights, ranges: Mapping[str, Floats]) -> bytes:
-        graph = Graph(ranges)
-        return graph.model(*self.input, self.build(graph, weights))
+        graph, (name, dtype, shape) = Graph(ranges), self.input
+        return graph.model(
+            name, dtype, shape if ranges else ["batch", *shape[1:]], self.build(graph, weights)
+        )
 
 
 def siglip_image(graph: Graph, weights: Weights) -> str:
@@ -57,7 +60,7 @@ def siglip_image(graph: Graph, weights: Weights) -> str:
     query = head["probe"] @ weight[:width].T + bias[:width]
     x = graph.linear("pool.in", x, weight[width:], bias[width:], model.pair("post_layernorm"))
     keys, values = graph.op("Split", x, outputs=2, num_outputs=2, axis=-1)
-    x = graph.op("MultiHeadAttention", query, keys, values, num_heads=width // _HEAD_WIDTH)
+    x = graph.op("MultiHeadAttention", graph.for_each(x, query), keys, values, num_heads=width // _HEAD_WIDTH)
     x = graph.linear("pool.out", x, *head.pair("attention.out_proj"))
     return _perceptron(
         graph, "pool", x, head.pair("layernorm"), head.pair("mlp.fc1"), head.pair("mlp.fc2"), "FastGelu"
@@ -75,7 +78,7 @@ def siglip_text(graph: Graph, weights: Weights) -> str:
 def dinov2_image(graph: Graph, weights: Weights) -> str:
     kernel, bias = weights.pair("embeddings.patch_embeddings.projection")
     x = _patches(graph, kernel, bias, mean=[0.485, 0.456, 0.406], deviation=[0.229, 0.224, 0.225])
-    x = graph.op("Concat", weights["embeddings.cls_token"], x, axis=1)
+    x = graph.op("Concat", graph.for_each(x, weights["embeddings.cls_token"]), x, axis=1)
     x = graph.op("Add", x, _resized(weights["embeddings.position_embeddings"][0], IMAGE_SIDE // 14))
     for index in range(_LAYERS):
         layer = weights / f"encoder.layer.{index}"
@@ -105,8 +108,10 @@ def _patches(graph: Graph, kernel: Floats, bias: Floats, mean: list[float], devi
     grid = IMAGE_SIDE // patch
     kernel = kernel.transpose(2, 3, 1, 0) / np.array(deviation, np.float32)[:, None]
     bias = bias - np.einsum("yxcd,c->d", kernel, np.array(mean, np.float32))
-    x = graph.op("Reshape", "pixels", np.array([grid, patch, grid, patch * 3]))
-    x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), np.array([1, grid * grid, -1]))
+    x = graph.op("Reshape", "pixels", np.array([-1, patch, grid, patch * 3]))
+    x = graph.op(
+        "Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), np.array([-1, grid * grid, patch * patch * 3])
+    )
     x = graph.op("MatMul", graph.op("Cast", x, to=1), kernel.reshape(-1, width) / 255)
     return graph.op("Add", x, bias)
 

@@ -5,7 +5,7 @@ import numpy as np
 from inkseek import limits
 from inkseek.internal.v1 import preprocess_pb2 as pb
 from inkseek.preprocess.service import Kind, LocalPreprocessor, Picture
-from inkseek.preprocess.strokes import Strokes, check_stroke_count
+from inkseek.preprocess.strokes import Strokes, checked_lines
 from inkseek.rpc import calls, servicer
 from inkseek.rpc.arrays import pack, unpack
 
@@ -46,10 +46,8 @@ class Client(calls.Remote):
         return _picture(self.call("Read", _file(original, kind)))
 
     def draw(self, strokes: Strokes, kind: Kind) -> Picture:
-        check_stroke_count(len(strokes.lines))
-        lines = [np.asarray(line, np.float64).reshape(-1, 2) for line in strokes.lines]
-        # One point past the limit earns the refusal, where all of them might not fit in a message.
-        points = np.concatenate([np.empty((0, 2)), *lines])[: limits.STROKE_POINTS + 1]
+        lines = checked_lines(strokes.lines)
+        points = np.concatenate(lines)
         request = pb.DrawRequest(
             points=pack(points), lengths=map(len, lines), canvas=strokes.canvas, kind=_NUMBERS[kind]
         )

@@ -32,7 +32,7 @@ def rasterise(strokes: Strokes, pen_width: int = PEN_WIDTH) -> Ink:
 
     The canvas is kept around it, unless the drawing is too small to be a layout.
     """
-    lines = _checked(strokes.lines)
+    lines = checked_lines(strokes.lines)
     points = np.concatenate(lines)
     low, high = points.min(axis=0), points.max(axis=0)
     scale = DRAWING_SIDE / max((high - low).max(), 1e-6)
@@ -55,7 +55,7 @@ def check_stroke_count(count: int) -> None:
         raise InvalidArgument("TOO_MANY_STROKES", f"{count:,} strokes; the limit is {limits.STROKES:,}")
 
 
-def _checked(lines: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
+def checked_lines(lines: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
     check_stroke_count(len(lines))
     arrays = [array for line in lines if (array := np.asarray(line, np.float64).reshape(-1, 2)).size]
     if not arrays:

@@ -11,7 +11,7 @@ import numpy as np
 from tritonclient.grpc import model_config_pb2 as pb
 
 from inkseek.inference.bundle import RECORD, Bundle
-from inkseek.inference.runtime import _load as load_session
+from inkseek.inference.runtime import load_session
 
 PREFIX = "inkseek-"
 URGENT, BULK = 1, 2
