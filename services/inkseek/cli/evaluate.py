@@ -15,13 +15,14 @@ from inkseek.evaluation import BENCHMARKS
 
 
 def evaluate(
-    data: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="The folder of benchmark tables.")
-    ],
+    *,
     names: Annotated[
         list[str] | None,
         typer.Argument(metavar="[BENCHMARK]...", help=", ".join(BENCHMARKS) + ".", show_default="photos"),
     ] = None,
+    data: Annotated[
+        Path, typer.Argument(exists=True, file_okay=False, help="The folder of benchmark tables.")
+    ],
     as_json: JsonOption = False,
 ) -> None:
     """Measure inkseek and its baselines on the same data. docs/results.md describes the tables."""

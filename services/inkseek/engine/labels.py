@@ -8,7 +8,7 @@ import numpy as np
 from inkseek.arrays import Floats, Integers
 from inkseek.catalog.filters import OneOf
 from inkseek.catalog.records import Collection
-from inkseek.engine.candidates import UNLABELLED, Candidates
+from inkseek.engine.candidates import UNLABELLED
 from inkseek.engine.confidence import Calibration, calibrate
 from inkseek.engine.representations.base import Representation
 from inkseek.engine.variants import split_variants
@@ -43,7 +43,9 @@ class Labels:
             if self._calibration is None or len(np.setxor1d(state, self._calibrated_on)) > _STALE_SHARE * len(
                 rows
             ):
-                self._calibration, self._calibrated_on = _leave_one_out(representation, whole, rows), state
+                rows = rows[np.argsort(whole.keys[rows])]
+                self._calibration = leave_one_out(representation, whole.vectors[0][rows], whole.labels[rows])
+                self._calibrated_on = state
             self._checked_at = collection.sequence
         return self._calibration
 
@@ -63,11 +65,10 @@ def scores_against_others(representation: Representation, vectors: Floats, probe
     return np.where(scores >= own[:, None] - 1e-5, np.float32(-np.inf), scores)
 
 
-def _leave_one_out(representation: Representation, whole: Candidates, rows: Integers) -> Calibration:
-    if not len(rows):
+def leave_one_out(representation: Representation, vectors: Floats, labels: Integers) -> Calibration:
+    """Calibrate by having a sample of labelled vectors search the others."""
+    if not len(labels):
         return representation.calibration
-    rows = rows[np.argsort(whole.keys[rows])]
-    probes = np.random.default_rng(0).permutation(len(rows))[:_PROBES].tolist()
-    scores = scores_against_others(representation, whole.vectors[0][rows], probes)
-    labels = whole.labels[rows]
+    probes = np.random.default_rng(0).permutation(len(labels))[:_PROBES].tolist()
+    scores = scores_against_others(representation, vectors, probes)
     return calibrate(scores, labels[probes], labels, representation.calibration)

@@ -11,8 +11,8 @@ from inkseek.engine.representations.base import Query, Representation
 from inkseek.errors import InvalidArgument
 from inkseek.telemetry.stages import stage
 
-SHAPE_WEIGHT = 1 / 3
-"""The default share of the score that is shape."""
+SHAPE_WEIGHT = 0.5
+"""The default, between 0 for the subject alone and 1 for the shape alone."""
 _NEIGHBOURS = 16
 
 
@@ -60,8 +60,18 @@ def rank(
                 scores = representation.score(expanded, vectors)
             signals[representation.name] = scores
     subject, *shapes = signals.values()
-    total = (1 - shape_weight) * subject + shape_weight * np.mean(shapes, axis=0) if shapes else subject
+    total = _blend(subject, np.mean(shapes, axis=0), shape_weight, candidates) if shapes else subject
     return Ranking(candidates, _of_eligible(total, candidates), signals)
+
+
+def _blend(subject: Floats, shape: Floats, weight: float, candidates: Candidates) -> Floats:
+    """Shape counts as far as the subject is right, so that a look-alike of another kind does not rise.
+
+    That condition fades as the weight nears 1.
+    """
+    best = max(float(subject[candidates.eligible].max()), 1e-6)
+    relevance = (subject / best).clip(0, 1) ** (4 * (1 - weight))
+    return (1 - weight) * subject + weight * relevance * shape
 
 
 def _of_eligible(scores: Floats, candidates: Candidates) -> Floats:

@@ -2,6 +2,21 @@
 
 BENCHMARKS = {
     "photos": "photos:sketchy",
+    "photos-dev": "photos:sketchy_dev",
+    "sketches": "sketches:tuberlin",
     "speed": "speed:speed",
+    "glyphs": "glyphs:glyphs",
+    "glyph-training": "glyphs:glyph_training",
+    "liu": "liu:liu",
+    "boundaries": "zhang:boundaries",
+    "saliency": "zhang:saliency",
+    "shapes": "zhang_retrieval:shapes",
+    "shape-signals": "zhang_retrieval:shape_signals",
+    "arop-choices": "zhang_retrieval:arop_choices",
+    "shape-speed": "zhang_speed:shape_speed",
+    "guo-recognition": "guo:guo_recognition",
+    "guo-choices": "guo:guo_choices",
+    "guo-search": "guo:guo_search",
+    "guo-speed": "guo:guo_speed",
 }
 """Each is the module and the function that takes (data, progress) and returns tables."""

@@ -30,7 +30,6 @@ class Process:
     environment: Mapping[str, str] = field(default_factory=dict)
     """Added to its own environment."""
     stop_signal: int = signal.SIGTERM
-    user: str | None = None
     _child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> Self:
@@ -42,7 +41,6 @@ class Process:
                 stdout=log,
                 stderr=log,
                 env={**os.environ, **self.environment},
-                user=self.user,
                 process_group=0,
             )
         return self

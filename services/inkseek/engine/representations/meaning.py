@@ -13,12 +13,14 @@ from inkseek.engine.representations.base import Query, Representation
 from inkseek.inference.bundle import Bundle
 from inkseek.inference.convert import converted
 from inkseek.inference.embedder import IMAGE_SIDE, Embedder
-from inkseek.preprocess.ink import fit_ink
+from inkseek.preprocess.ink import fit_ink, ink_box
 from inkseek.preprocess.service import Kind, Picture
 from inkseek.progress import Progress
 from inkseek.settings import Settings
 
 _INK_EXTENT = 200
+_SHARP_EXTENT = 166
+_MOST_SHARPENING = 4
 _BRIDGE_WEIGHT = 0.5
 _BRIDGE_TEMPERATURE = 0.02
 _EXPANSION_WEIGHT = 0.5
@@ -111,6 +113,9 @@ def square(picture: Picture) -> Pixels:
             Image.fromarray(picture.pixels).resize((IMAGE_SIDE, IMAGE_SIDE), Image.Resampling.BICUBIC)
         )
     ink = fit_ink(picture.ink, IMAGE_SIDE, _INK_EXTENT)
-    # Shrinking a large drawing leaves its lines pale.
+    # Shrinking a large drawing leaves its lines pale, and enlarging a small one leaves them blurred.
     full = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
+    if (gain := _SHARP_EXTENT / max(ink_box(picture.ink)[2:])) > 1:
+        gain = min(gain, _MOST_SHARPENING)
+        full = cv2.addWeighted(full, gain, full, 0, 127.5 * (1 - gain))
     return np.asarray(cv2.cvtColor(255 - full, cv2.COLOR_GRAY2RGB))

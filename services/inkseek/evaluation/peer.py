@@ -1,0 +1,43 @@
+"""What users would otherwise run: SigLIP in float32 PyTorch, plain cosine, a flat faiss index."""
+
+import io
+from collections.abc import Sequence
+
+import faiss
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+
+from inkseek.arrays import Floats, Integers, unit
+from inkseek.inference.checkpoints import CHECKPOINTS
+from inkseek.progress import Progress, silent
+from inkseek.settings import Settings
+
+_BATCH = 8
+
+
+class Peer:
+    def __init__(self, settings: Settings) -> None:
+        source = str(settings.model_dir or CHECKPOINTS[0].name)
+        torch.set_num_threads(settings.threads)
+        transformers.logging.set_verbosity_error()
+        self._model = transformers.SiglipVisionModel.from_pretrained(source)
+        self._index = faiss.IndexFlatIP(self._model.config.hidden_size)
+
+    def encode(self, files: Sequence[bytes], progress: Progress = silent) -> Floats:
+        side, batches = self._model.config.image_size, []
+        for start in range(0, len(files), _BATCH):
+            images = (Image.open(io.BytesIO(file)).convert("RGB") for file in files[start : start + _BATCH])
+            squares = np.stack([image.resize((side, side), Image.Resampling.BICUBIC) for image in images])
+            with torch.inference_mode():
+                pixels = torch.from_numpy(squares).permute(0, 3, 1, 2) / 127.5 - 1
+                batches.append(self._model(pixel_values=pixels).pooler_output.numpy())
+            progress("The peer", start + len(squares), len(files))
+        return unit(np.concatenate(batches))
+
+    def add(self, files: Sequence[bytes], progress: Progress = silent) -> None:
+        self._index.add(self.encode(files, progress))
+
+    def search(self, file: bytes, count: int = 10) -> Integers:
+        return self._index.search(self.encode([file]), count)[1][0]
