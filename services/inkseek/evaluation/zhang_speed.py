@@ -17,6 +17,7 @@ from inkseek.evaluation.report import Table
 from inkseek.evaluation.zhang_retrieval import Sketchy, default_meaning, watched
 from inkseek.progress import Progress
 from inkseek.vectors.embedded import FaissIndex
+from inkseek.vectors.index import Batch
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ def _matchers(zhang: Arop, real: Floats) -> dict[str, Callable[[Floats], object]
     blends = np.random.default_rng(0).dirichlet(np.full(len(real), 0.05), _ITEMS).astype(np.float32) @ real
     vectors = unit(blends.reshape(_ITEMS, 2, -1)).reshape(_ITEMS, -1)
     stored, index = vectors.astype(np.float16), FaissIndex()
-    index.add(np.arange(_ITEMS), zhang.coarse(vectors))
+    index.advance(1, lambda _: [Batch(np.empty(0, np.int64), np.arange(_ITEMS), zhang.coarse(vectors))])
     whole, half = faiss.IndexFlatIP(2 * arop.LENGTH), faiss.IndexFlatIP(arop.LENGTH)
     whole.add(vectors)
     half.add(zhang.coarse(vectors))
