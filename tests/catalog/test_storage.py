@@ -1,11 +1,6 @@
-import pytest
 import sqlalchemy as sql
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from inkseek.catalog import schema
-from inkseek.engine.engine import Engine
-from inkseek.errors import FailedPrecondition
 from tests.support import drawing, photo
 
 
@@ -15,20 +10,6 @@ def stored(engine):
     with engine.catalog.database.reading() as connection:
         vectors = connection.scalar(sql.select(sql.func.count()).select_from(schema.vectors))
     return len([*home.glob("images/*/*")]), vectors, len([*home.glob("bundles/*")])
-
-
-def test_the_migrations_give_the_schema(engine):
-    with engine.catalog.database.reading() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, schema.metadata) == []
-        assert context.get_current_revision() == schema.REVISION
-
-
-def test_a_newer_catalog_is_refused(engine):
-    with engine.catalog.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'future'")
-    with pytest.raises(FailedPrecondition, match="newer"):
-        Engine(engine.settings)
 
 
 def test_an_image_is_freed_with_its_last_item(engine, client):

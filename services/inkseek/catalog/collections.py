@@ -23,6 +23,8 @@ _WITH_VERSIONS = (
     .order_by(collections.c.name)
 )
 _BY_NAME = _WITH_VERSIONS.where(collections.c.name == sql.bindparam("name"))
+_DRAFT = ".draft "
+"""No valid name starts so."""
 
 
 class Collections:
@@ -35,24 +37,25 @@ class Collections:
         self, name: str, kind: str, encodings: Sequence[Encoding], bundles: Mapping[str, Path]
     ) -> Collection:
         """`bundles` holds the folder of each bundle that `encodings` names."""
-        row = {"name": name, "kind": kind, "item_count": 0, "sequence": 0, "create_time": time.time()}
         with self._database.writing() as connection:
-            insert = self._database.insert(collections).on_conflict_do_nothing().returning(collections.c.id)
-            if (id := connection.scalar(insert, row)) is None:
-                raise AlreadyExists("COLLECTION_EXISTS", f"the collection {name!r} already exists")
-            add_version(connection, self._store, id, "active", encodings, bundles)
-        return self.get(name)
+            return self._insert(connection, name, kind, [encodings], bundles)
 
     def get(self, name: str) -> Collection:
         with self._database.reading() as connection:
-            found = _collections(connection.execute(_BY_NAME, {"name": name}))
-        if not found:
-            raise not_found(name)
-        return found[0]
+            return named(connection, name)
 
     def all(self) -> list[Collection]:
         with self._database.reading() as connection:
-            return _collections(connection.execute(_WITH_VERSIONS))
+            found = _collections(connection.execute(_WITH_VERSIONS))
+        return [each for each in found if not each.name.startswith(_DRAFT)]
+
+    def sequence(self, collection: Collection) -> int:
+        """Its newest sequence number."""
+        query = sql.select(collections.c.sequence).where(collections.c.id == collection.id)
+        with self._database.reading() as connection:
+            if (sequence := connection.scalar(query)) is None:
+                raise not_found(collection.name)
+        return sequence
 
     def update(self, collection: Collection, values: Mapping[str, Any]) -> Collection:
         """Change its quotas, or who may search it."""
@@ -63,11 +66,73 @@ class Collections:
 
     def delete(self, collection: Collection) -> None:
         with self._database.writing() as connection:
-            lock(connection, collection)
-            self._garbage.suspect_images(connection, items.c.collection == collection.id)
-            self._garbage.drop_versions(connection, versions.c.collection == collection.id)
-            connection.execute(collections.delete().where(collections.c.id == collection.id))
+            self._delete(connection, lock(connection, collection).id)
         self._garbage.sweep()
+
+    def require_free(self, name: str) -> None:
+        with self._database.reading() as connection:
+            if connection.execute(_BY_NAME, {"name": name}).first():
+                raise _exists(name)
+
+    def draft(
+        self, name: str, kind: str, encodings: Sequence[Sequence[Encoding]], bundles: Mapping[str, Path]
+    ) -> Collection:
+        """A collection that nobody sees until `reveal`, in place of any earlier draft of that name.
+
+        `encodings` are those of the active version and, if there is one, the previous version.
+        """
+        with self._database.writing() as connection:
+            self._delete_drafts(connection, collections.c.name == _DRAFT + name)
+            return self._insert(connection, _DRAFT + name, kind, encodings, bundles)
+
+    def reveal(self, draft: Collection, create_time: float) -> Collection:
+        name = draft.name.removeprefix(_DRAFT)
+        rename = collections.update().where(collections.c.id == draft.id)
+        with self._database.writing() as connection:
+            try:
+                connection.execute(rename.values(name=name, create_time=create_time))
+            except sql.exc.IntegrityError:
+                raise _exists(name) from None
+            return lock(connection, draft)
+
+    def discard(self, draft: Collection) -> None:
+        """Unless it has been revealed."""
+        with self._database.writing() as connection:
+            self._delete_drafts(
+                connection, (collections.c.id == draft.id) & (collections.c.name == draft.name)
+            )
+        self._garbage.sweep()
+
+    def _insert(
+        self,
+        connection: Connection,
+        name: str,
+        kind: str,
+        encodings: Sequence[Sequence[Encoding]],
+        bundles: Mapping[str, Path],
+    ) -> Collection:
+        row = {"name": name, "kind": kind, "item_count": 0, "sequence": 0, "create_time": time.time()}
+        insert = self._database.insert(collections).on_conflict_do_nothing().returning(collections.c.id)
+        if (id := connection.scalar(insert, row)) is None:
+            raise _exists(name)
+        for role, of_version in zip(("active", "previous"), encodings, strict=False):
+            add_version(connection, self._store, id, role, of_version, bundles)
+        return named(connection, name)
+
+    def _delete_drafts(self, connection: Connection, which: sql.ColumnElement[bool]) -> None:
+        for id in connection.scalars(sql.select(collections.c.id).where(which).with_for_update()).all():
+            self._delete(connection, id)
+
+    def _delete(self, connection: Connection, id: int) -> None:
+        self._garbage.suspect_images(connection, items.c.collection == id)
+        self._garbage.drop_versions(connection, versions.c.collection == id)
+        connection.execute(collections.delete().where(collections.c.id == id))
+
+
+def named(connection: Connection, name: str) -> Collection:
+    if not (found := _collections(connection.execute(_BY_NAME, {"name": name}))):
+        raise not_found(name)
+    return found[0]
 
 
 def lock(connection: Connection, collection: Collection) -> Collection:
@@ -97,6 +162,10 @@ def add_version(
 
 def not_found(name: str) -> NotFound:
     return NotFound("COLLECTION_NOT_FOUND", f"there is no collection named {name!r}")
+
+
+def _exists(name: str) -> AlreadyExists:
+    return AlreadyExists("COLLECTION_EXISTS", f"the collection {name!r} already exists")
 
 
 def _collections(rows: sql.Result[*tuple[Any, ...]]) -> list[Collection]:

@@ -1,32 +1,31 @@
-"""Connections, transactions and migrations."""
+"""Connections, transactions and migrations, whatever the database."""
 
+import hashlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sql
-from filelock import FileLock
 from sqlalchemy import Connection
-from sqlalchemy.dialects import sqlite
 
 from inkseek.catalog import schema
-from inkseek.errors import FailedPrecondition, Unavailable
+from inkseek.errors import FailedPrecondition, InvalidArgument, Unavailable
 
-_BUSY_SECONDS = 120
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
+
+    Insert = sqlite.Insert | postgresql.Insert
+
+BUSY_SECONDS = 120
+"""How long a writer waits for its turn."""
 
 
-class Database:
-    """A SQLite file that any number of threads and processes can share."""
+class Database(ABC):
+    """Any number of threads and processes can share one. Text sorts by its bytes."""
 
-    def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        url = sql.URL.create("sqlite", database=str(path))
-        self._engine = sql.create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
-        sql.event.listen(self._engine, "connect", _configure)
-        # Entering WAL mode does not wait for other processes; it fails.
-        with FileLock(f"{path}.lock"):
-            self._migrate()
+    def __init__(self, engine: sql.Engine) -> None:
+        self._engine = engine
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -34,28 +33,52 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except sql.exc.DatabaseError as error:
-            raise Unavailable("CATALOG_UNAVAILABLE", f"the catalog failed: {error.orig}") from error
+        except sql.exc.DataError as error:
+            raise InvalidArgument("INVALID_VALUE", f"the catalog refused a value: {_cause(error)}") from None
+        except (sql.exc.DBAPIError, sql.exc.TimeoutError) as error:
+            raise Unavailable("CATALOG_UNAVAILABLE", f"the catalog failed: {_cause(error)}") from error
 
     @contextmanager
     def writing(self, *, alone: bool = False) -> Iterator[Connection]:
         """A transaction, durable once it ends. One that is `alone` overlaps no other."""
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._begin(connection, alone)
             yield connection
             connection.commit()
 
-    def insert(self, table: sql.Table) -> sqlite.Insert:
-        """An INSERT that can take ON CONFLICT."""
-        return sqlite.insert(table)
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """Every statement sees the same moment, and writers go on."""
 
-    def upsert(self, table: sql.Table) -> sqlite.Insert:
+    @abstractmethod
+    def has_snapshots(self, connection: Connection) -> bool:
+        """Whether any process holds one. `connection` is that of a transaction which is `alone`."""
+
+    @abstractmethod
+    def insert(self, table: sql.Table) -> "Insert":
+        """An INSERT that can take ON CONFLICT."""
+
+    def upsert(self, table: sql.Table) -> "Insert":
         insert = self.insert(table)
         updates = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
         return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=updates)
 
+    @abstractmethod
+    def among_keys(self, column: sql.Column[int]) -> sql.ColumnElement[bool]:
+        """Whether the column is in the list that the parameter `keys` holds."""
+
+    def identity(self) -> str:
+        """Differs for any other catalog, and for one that is made again in the same place."""
+        return hashlib.sha256(repr(self._birthmarks()).encode()).hexdigest()[:16]
+
     def close(self) -> None:
         self._engine.dispose()
+
+    @abstractmethod
+    def _begin(self, connection: Connection, alone: bool) -> None: ...
+
+    @abstractmethod
+    def _birthmarks(self) -> tuple[Any, ...]: ...
 
     def _migrate(self) -> None:
         with self.reading() as connection:
@@ -81,7 +104,5 @@ def _revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _configure(connection: Any, _: object) -> None:
-    connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "orig", error)).partition("\n")[0]

@@ -77,6 +77,8 @@ def condition(collection: int, where: Filter) -> sql.ColumnElement[bool]:
             return sql.or_(sql.false(), *(condition(collection, term) for term in terms))
         case Not(term):
             return sql.not_(condition(collection, term))
+        case _ if "\0" in where.field:  # No field has one, and PostgreSQL cannot look for it.
+            return sql.false()
         case OneOf(_, values):
             test = value.in_([_sortable(one) for one in values])
         case Between(_, low, high):

@@ -1,12 +1,16 @@
 """Freeing the images, vectors and bundles that nothing refers to any more."""
 
+import logging
+
 import sqlalchemy as sql
 from sqlalchemy import Connection
 
 from inkseek.catalog.database import Database
 from inkseek.catalog.schema import garbage, items, vectors, versions
 from inkseek.catalog.store import Store
+from inkseek.errors import Unavailable
 
+_log = logging.getLogger(__name__)
 _BATCH = 500
 
 
@@ -21,37 +25,56 @@ class Garbage:
         self._database = database
         self._store = store
 
+    def suspect(self, connection: Connection, suspects: set[tuple[str, str]]) -> None:
+        """Folders and digests. They go in order, so that transactions which share some cannot deadlock."""
+        if rows := [{"folder": folder, "digest": digest} for folder, digest in sorted(suspects)]:
+            connection.execute(self._database.insert(garbage).on_conflict_do_nothing(), rows)
+
     def suspect_images(self, connection: Connection, of_items: sql.ColumnElement[bool]) -> None:
-        for column in (items.c.image, items.c.original):
-            suspects = sql.select(sql.literal("images"), column).where(of_items, column.is_not(None))
-            insert = self._database.insert(garbage).from_select(["folder", "digest"], suspects)
-            connection.execute(insert.on_conflict_do_nothing())
+        suspects = sql.union(
+            *(
+                sql.select(sql.literal("images"), column.label("digest")).where(of_items, column.is_not(None))
+                for column in (items.c.image, items.c.original)
+            )
+        )
+        insert = self._database.insert(garbage).from_select(["folder", "digest"], suspects.order_by("digest"))
+        connection.execute(insert.on_conflict_do_nothing())
 
     def drop_versions(self, connection: Connection, which: sql.ColumnElement[bool]) -> None:
         dropped = connection.scalars(versions.delete().where(which).returning(versions.c.encodings)).all()
-        suspects = [
-            {"folder": folder, "digest": encoding[field]}
+        suspects = {
+            (folder, encoding[field])
             for encodings in dropped
             for encoding in encodings
             for folder, field in (("bundles", "bundle"), ("vectors", "fingerprint"))
             if encoding[field]
-        ]
-        if suspects:
-            connection.execute(self._database.insert(garbage).on_conflict_do_nothing(), suspects)
+        }
+        self.suspect(connection, suspects)
 
     def sweep(self) -> None:
-        while True:
-            with self._database.reading() as connection:
-                suspects = connection.execute(sql.select(garbage).limit(_BATCH)).all()
-            if not suspects:
-                return
-            with self._database.writing(alone=True) as connection:
-                for folder in {row.folder for row in suspects}:
-                    digests = {row.digest for row in suspects if row.folder == folder}
-                    self._free(connection, folder, digests)
-                    connection.execute(
-                        garbage.delete().where(garbage.c.folder == folder, garbage.c.digest.in_(digests))
-                    )
+        """An outage only postpones it, since the write before it has succeeded."""
+        try:
+            while self._sweep_batch():
+                pass
+        except Unavailable as error:
+            _log.warning("unused files stay until the next write: %s", error)
+
+    def _sweep_batch(self) -> bool:
+        with self._database.reading() as connection:
+            suspects = connection.execute(sql.select(garbage).limit(_BATCH)).all()
+        if not suspects:
+            return False
+        with self._database.writing(alone=True) as connection:
+            # A snapshot may still refer to the files.
+            if self._database.has_snapshots(connection):
+                return False
+            for folder in {row.folder for row in suspects}:
+                digests = {row.digest for row in suspects if row.folder == folder}
+                self._free(connection, folder, digests)
+                connection.execute(
+                    garbage.delete().where(garbage.c.folder == folder, garbage.c.digest.in_(digests))
+                )
+        return True
 
     def _free(self, connection: Connection, folder: str, digests: set[str]) -> None:
         if folder == "images":

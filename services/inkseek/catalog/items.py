@@ -1,9 +1,9 @@
 """Reading and writing items."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from inkseek.catalog.collections import lock
 from inkseek.catalog.database import Database
 from inkseek.catalog.filters import Filter, attribute_rows, condition
 from inkseek.catalog.garbage import Garbage
-from inkseek.catalog.records import Collection, Effect, Item, Json, Origin, Write
+from inkseek.catalog.records import Collection, Effect, Halves, Item, Json, Origin, Write
 from inkseek.catalog.schema import attributes, changes, collections, items, origins
 from inkseek.catalog.store import Store, digest_of
 from inkseek.catalog.vectors import store_vectors
@@ -23,9 +23,17 @@ from inkseek.errors import AlreadyExists, InkseekError, NotFound
 
 _ITEMS = sql.select(*(items.c[field.name] for field in fields(Item)))
 _BY_ID = _ITEMS.where(items.c.collection == sql.bindparam("collection"), items.c.id == sql.bindparam("id"))
-_BY_KEYS = _ITEMS.where(items.c.key.in_(sql.bindparam("keys", expanding=True)))
 
 Written = tuple[Item, Effect] | InkseekError
+
+
+@dataclass(frozen=True)
+class Restored:
+    """An item from an archive."""
+
+    write: Write
+    create_time: float
+    update_time: float
 
 
 class VersionChanged(Exception):
@@ -37,6 +45,7 @@ class Items:
         self._database = database
         self._store = store
         self._garbage = garbage
+        self._by_keys = _ITEMS.where(database.among_keys(items.c.key))
 
     def get(self, collection: Collection, id: str) -> Item:
         with self._database.reading() as connection:
@@ -44,7 +53,7 @@ class Items:
 
     def by_keys(self, keys: Sequence[int]) -> dict[int, Item]:
         with self._database.reading() as connection:
-            return {row.key: Item(*row) for row in connection.execute(_BY_KEYS, {"keys": keys})}
+            return {row.key: Item(*row) for row in connection.execute(self._by_keys, {"keys": [*keys]})}
 
     def page(self, collection: Collection, where: Filter | None, after: str, count: int) -> list[Item]:
         """Items in order of id."""
@@ -77,6 +86,19 @@ class Items:
             if any(needed - write.vectors.keys() for write in writes):
                 raise VersionChanged
             return [edit.put(write) for write in writes]
+
+    def restore(
+        self, collection: Collection, restored: Sequence[Restored], found_at: Mapping[str, Origin]
+    ) -> None:
+        """Store items with their old times, and origins by id."""
+        with self._editing(collection) as edit:
+            for each in restored:
+                edit.put(each.write)
+                this = (items.c.collection == collection.id, items.c.id == each.write.id)
+                times = {"create_time": each.create_time, "update_time": each.update_time}
+                edit.connection.execute(items.update().where(*this), times)
+            for id, origin in found_at.items():
+                edit.note_origin(id, origin)
 
     def describe(self, collection: Collection, id: str, label: str | None, metadata: Json | None) -> Item:
         """Change an item's label, its metadata, or both."""
@@ -120,6 +142,8 @@ class _Edit:
         self.connection = connection
         self.collection = collection
         self._touched: set[int] = set()
+        self._vectors: dict[str, Mapping[str, Halves]] = {}
+        self._suspects: set[tuple[str, str]] = set()
 
     def put(self, write: Write) -> Written:
         old = _find(self.connection, self.collection, write.id)
@@ -135,10 +159,9 @@ class _Edit:
         original = self._store.put_image(write.original) if write.original else None
         if old and old.image == image:
             original = original or old.original
-        store_vectors(self._database, self.connection, {image: write.vectors})
+        self._vectors[image] = {**self._vectors.get(image, {}), **write.vectors}
         if write.origin:
-            row = {"collection": self.collection.id, "id": write.id, **asdict(write.origin)}
-            self.connection.execute(self._database.upsert(origins), row)
+            self.note_origin(write.id, write.origin)
         # A file's label is only its folder's name, so one that a user has set since is kept.
         label = None if old and write.origin and write.metadata is None else write.label
         return self.save(old, write.id, label, write.metadata, image, original, size)
@@ -176,9 +199,13 @@ class _Edit:
         return item, Effect.UPDATED if old else Effect.CREATED
 
     def remove(self, item: Item) -> None:
-        self._garbage.suspect_images(self.connection, items.c.key == item.key)
+        self._suspects |= {("images", digest) for digest in (item.image, item.original) if digest}
         self.connection.execute(items.delete().where(items.c.key == item.key))
         self._count(item, -1)
+
+    def note_origin(self, id: str, origin: Origin) -> None:
+        row = {"collection": self.collection.id, "id": id, **asdict(origin)}
+        self.connection.execute(self._database.upsert(origins), row)
 
     def forget_origins(self, ids: Sequence[str]) -> None:
         self.connection.execute(
@@ -186,7 +213,9 @@ class _Edit:
         )
 
     def publish(self) -> None:
-        """Add the edit to the sequence of changes."""
+        """Write the rows that collections share, and add the edit to the sequence of changes."""
+        store_vectors(self._database, self.connection, self._vectors)
+        self._garbage.suspect(self.connection, self._suspects)
         if not self._touched:
             return
         id, sequence = self.collection.id, self.collection.sequence + 1
@@ -210,6 +239,8 @@ def item_not_found(collection: Collection, id: str) -> NotFound:
 
 
 def _find(connection: Connection, collection: Collection, id: str) -> Item | None:
+    if "\0" in id:  # No id has one, and PostgreSQL cannot look for it.
+        return None
     row = connection.execute(_BY_ID, {"collection": collection.id, "id": id}).first()
     return Item(*row) if row else None
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import stat
 import uuid
@@ -15,6 +16,16 @@ from inkseek.errors import NotFound, Unavailable
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def digest_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a bundle's file of this name stays in its folder."""
+    return re.fullmatch(r"\w[\w.-]{0,200}", name, re.ASCII) is not None
 
 
 class Store(Protocol):
@@ -60,6 +71,9 @@ class FolderStore:
             with self._staged(path) as draft:
                 shutil.copytree(folder, draft, copy_function=_share)
 
+    def has_bundle(self, digest: str) -> bool:
+        return (self._root / "bundles" / digest).is_dir()
+
     def bundle(self, digest: str) -> Path:
         if not (path := self._root / "bundles" / digest).is_dir():
             raise NotFound("BUNDLE_NOT_FOUND", f"the model bundle {path} is missing; reindex the collection")
@@ -83,10 +97,10 @@ class FolderStore:
         try:
             yield draft
             for written in (*draft.glob("*"), draft):
-                _sync(written)
+                sync(written)
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(path)
-            _sync(path.parent)
+            sync(path.parent)
         except OSError as error:
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
             if not path.is_dir():  # Otherwise another process stored the same bundle first.
@@ -102,7 +116,7 @@ def _share(source: str, target: str) -> None:
     shutil.copyfile(source, target)
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

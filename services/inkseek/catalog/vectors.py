@@ -1,7 +1,7 @@
 """Stored vectors, and the sequence of changes that indexes follow."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ ByImage = Mapping[str, Mapping[str, Halves]]
 class Vectors:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._rows_query = lru_cache(maxsize=64)(partial(_rows_query, database.among_keys(items.c.key)))
 
     def of_image(self, digest: str) -> dict[str, Halves]:
         """By fingerprint."""
@@ -38,7 +39,7 @@ class Vectors:
 
     def rows(self, version: Version, keys: Integers) -> Rows:
         """Those of the keys that exist."""
-        query = _rows_query(tuple(version.fingerprints))
+        query = self._rows_query(tuple(version.fingerprints))
         with self._database.reading() as connection:
             found = [
                 row
@@ -64,6 +65,14 @@ class Vectors:
             if len(batch) < _BATCH:
                 return
             unread = sql.tuple_(*position) > tuple(batch[-1])
+
+    def changed_keys(self, collection: Collection, after: int, count: int) -> Integers:
+        """Up to `count` keys that were added, changed or deleted since the sequence number `after`."""
+        query = sql.select(changes.c.key).where(
+            changes.c.collection == collection.id, changes.c.sequence > after
+        )
+        with self._database.reading() as connection:
+            return np.array(connection.scalars(query.limit(count)).all(), np.int64)
 
     def unencoded(self, collection: Collection, version: Version) -> Iterator[str]:
         """The digest of each image that lacks one of the version's vectors."""
@@ -95,23 +104,25 @@ def lacking(collection: Collection, version: Version) -> sql.ColumnElement[bool]
 
 
 def store_vectors(database: Database, connection: Connection, encoded: ByImage) -> None:
+    """In order, so that transactions which share images cannot deadlock."""
     rows = [
         {"image": image, "fingerprint": fingerprint, "data": vector.astype("<f2").tobytes()}
         for image, by_fingerprint in sorted(encoded.items())
-        for fingerprint, vector in by_fingerprint.items()
+        for fingerprint, vector in sorted(by_fingerprint.items())
     ]
     if rows:
         connection.execute(database.insert(vectors).on_conflict_do_nothing(), rows)
 
 
-@lru_cache(maxsize=64)
-def _rows_query(fingerprints: tuple[str, ...]) -> sql.Select[*tuple[Any, ...]]:
+def _rows_query(
+    which: sql.ColumnElement[bool], fingerprints: tuple[str, ...]
+) -> sql.Select[*tuple[Any, ...]]:
     query: sql.Select[*tuple[Any, ...]] = sql.select(items.c.key, items.c.label)
     for fingerprint in fingerprints:
         stored = vectors.alias()
         match = (stored.c.image == items.c.image) & (stored.c.fingerprint == fingerprint)
         query = query.join_from(items, stored, match).add_columns(stored.c.data)
-    return query.where(items.c.key.in_(sql.bindparam("keys", expanding=True)))
+    return query.where(which).execution_options(binary_results=True)
 
 
 def _matrix(rows: Sequence[bytes]) -> Halves:

@@ -26,6 +26,11 @@ class Versions:
         self._store = store
         self._garbage = garbage
 
+    def ids(self) -> set[int]:
+        """Of every collection."""
+        with self._database.reading() as connection:
+            return set(connection.scalars(sql.select(versions.c.id)))
+
     def begin(
         self,
         operation: str,

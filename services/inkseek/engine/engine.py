@@ -3,17 +3,20 @@
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from inkseek.catalog.records import Collection, Version
 from inkseek.contour.service import Tracing
 from inkseek.engine.checks import check_collection_name
 from inkseek.engine.encoders import Encoders
+from inkseek.engine.follower import log_failure
 from inkseek.engine.ingest import Ingest
 from inkseek.engine.labels import Labels
 from inkseek.engine.parts import parts_for
 from inkseek.engine.search import Searcher
 from inkseek.engine.storage import open_catalog, open_indexes
 from inkseek.engine.view import View
+from inkseek.errors import Unavailable
 from inkseek.preprocess.service import Kind
 from inkseek.progress import Progress, silent
 from inkseek.settings import Settings
@@ -32,6 +35,8 @@ class Engine:
             self.catalog, self.parts.preprocess, self.encoders, self.workers, settings.threads
         )
         self._indexes = open_indexes(settings, self.catalog)
+        self._background = ThreadPoolExecutor(1, "index")
+        self._activated: set[int] = set()
         self._open: dict[int, tuple[View, Labels]] = {}
         self._opening = threading.Lock()
 
@@ -50,17 +55,22 @@ class Engine:
         self.catalog.collections.delete(collection)
         with self._opening:
             self._close_retired()
+        # The collection is gone either way, and the next upkeep finds its indexes.
+        with suppress(Unavailable):
+            self._drop_orphan_indexes()
 
     def searcher(self, collection: Collection, version: Version | None = None) -> Searcher:
         """For the active version, unless another is given."""
         version = version or collection.active
         with self._opening:
+            if collection.active.id not in self._activated:
+                self._activated.add(collection.active.id)
+                self._background.submit(self._drop_orphan_indexes).add_done_callback(log_failure)
             if version.id not in self._open:
                 self._close_retired()
                 representations = [self.encoders.load(encoding) for encoding in version.encodings]
-                view = View(
-                    self.catalog, self._indexes, version, representations, self.settings.exact_search_limit
-                )
+                limit = self.settings.exact_search_limit
+                view = View(self.catalog, self._indexes, version, representations, limit, self._background)
                 self._open[version.id] = view, Labels(view)
             return Searcher(self.catalog, self.parts.preprocess, collection, *self._open[version.id])
 
@@ -72,7 +82,16 @@ class Engine:
 
     def close(self) -> None:
         self.workers.shutdown(cancel_futures=True)
+        self.parts.close()
+        self._indexes.close()
+        self._background.shutdown(cancel_futures=True)
         self.catalog.database.close()
+
+    def _drop_orphan_indexes(self) -> None:
+        # Listed in this order, the index of a version that is made meanwhile is not taken for an orphan.
+        if indexed := self._indexes.versions():
+            for version in indexed - self.catalog.versions.ids():
+                self._indexes.drop(version)
 
     def _close_retired(self) -> None:
         if self._open:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from inkseek.arrays import Floats, Integers
+from inkseek.vectors.index import ChangesAfter
 
 
 class FaissIndexes:
@@ -16,7 +17,13 @@ class FaissIndexes:
     def open(self, version: int, fingerprint: str) -> "FaissIndex":
         return FaissIndex()
 
+    def versions(self) -> set[int]:
+        return set()
+
     def drop(self, version: int) -> None:
+        pass
+
+    def close(self) -> None:
         pass
 
 
@@ -33,26 +40,12 @@ class FaissIndex:
     def position(self) -> int:
         return self._position
 
-    def advance(self, sequence: int) -> None:
-        self._position = sequence
-
-    def add(self, keys: Integers, vectors: Floats) -> None:
-        import faiss
-
-        with self._alone():
-            if new := [row for row, key in enumerate(keys.tolist()) if key not in self._keys]:
-                if self._index is None:
-                    halves = faiss.ScalarQuantizer.QT_fp16
-                    flat = faiss.IndexScalarQuantizer(vectors.shape[1], halves, faiss.METRIC_INNER_PRODUCT)
-                    self._index = faiss.IndexIDMap(flat)
-                self._index.add_with_ids(vectors[new], keys[new])
-                self._keys.update(keys.tolist())
-
-    def remove(self, keys: Integers) -> None:
-        with self._alone():
-            if held := self._keys.intersection(keys.tolist()):
-                self._index.remove_ids(np.fromiter(held, np.int64))
-                self._keys -= held
+    def advance(self, sequence: int, changes_after: ChangesAfter) -> None:
+        if self._position < sequence:
+            for batch in changes_after(self._position):
+                self._remove(batch.removed)
+                self._add(batch.keys, batch.vectors)
+            self._position = sequence
 
     def search(self, probe: Floats, count: int, allowed: Integers | None) -> Integers:
         import faiss
@@ -65,6 +58,28 @@ class FaissIndex:
         with self._shared():
             _, keys = self._index.search(probe, count, params=parameters)
         return np.unique(keys[keys >= 0])
+
+    def clear(self) -> None:
+        self._position = 0
+        self._remove(np.fromiter(self._keys, np.int64))
+
+    def _add(self, keys: Integers, vectors: Floats) -> None:
+        import faiss
+
+        with self._alone():
+            if new := [row for row, key in enumerate(keys.tolist()) if key not in self._keys]:
+                if self._index is None:
+                    halves = faiss.ScalarQuantizer.QT_fp16
+                    flat = faiss.IndexScalarQuantizer(vectors.shape[1], halves, faiss.METRIC_INNER_PRODUCT)
+                    self._index = faiss.IndexIDMap(flat)
+                self._index.add_with_ids(vectors[new], keys[new])
+                self._keys.update(keys.tolist())
+
+    def _remove(self, keys: Integers) -> None:
+        with self._alone():
+            if held := self._keys.intersection(keys.tolist()):
+                self._index.remove_ids(np.fromiter(held, np.int64))
+                self._keys -= held
 
     @contextmanager
     def _shared(self) -> Iterator[None]:

@@ -1,16 +1,10 @@
 """Filters in SQL against a plain reading of them in Python."""
 
-from contextlib import closing
-
-import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inkseek.catalog.catalog import Catalog
-from inkseek.catalog.database import Database
 from inkseek.catalog.filters import AllOf, AnyOf, Between, Has, Not, OneOf, StartsWith
 from inkseek.catalog.records import Write
-from inkseek.catalog.store import FolderStore
 
 TEXTS = [
     "",
@@ -33,7 +27,7 @@ METADATA = [{"x": value, "in": {"y": [value, VALUES[index - 3]]}} for index, val
     {}
 ]
 
-fields = st.sampled_from(["metadata.x", "metadata.in.y", "metadata.absent"])
+fields = st.sampled_from(["metadata.x", "metadata.in.y", "metadata.absent", "metadata.\0'"])
 short_texts, numbers = st.sampled_from(TEXTS[:-2]), st.sampled_from(NUMBERS)
 filters = st.recursive(
     st.builds(OneOf, fields, st.lists(st.sampled_from(VALUES), min_size=1, max_size=3).map(tuple))
@@ -72,20 +66,15 @@ def holds(where, metadata):
     return bool(values)
 
 
-@pytest.fixture(scope="module")
-def filled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("catalog")
-    with closing(Database(folder / "catalog.sqlite")) as database:
-        catalog = Catalog(database, FolderStore(folder))
-        collection = catalog.collections.create("c", "photos", [], {})
-        writes = [Write(str(index), "", each, b"image", None, {}) for index, each in enumerate(METADATA)]
-        catalog.items.put(collection, writes)
-        yield catalog, collection
+def test_sql_agrees_with_python(catalog):
+    collection = catalog.collections.create("c", "photos", [], {})
+    writes = [Write(str(index), "", each, b"image", None, {}) for index, each in enumerate(METADATA)]
+    catalog.items.put(collection, writes)
 
+    @settings(max_examples=300)
+    @given(filters)
+    def agrees(where):
+        found = {item.id for item in catalog.items.page(collection, where, "", 100)}
+        assert found == {str(index) for index, each in enumerate(METADATA) if holds(where, each)}
 
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(filters)
-def test_sql_agrees_with_python(filled, where):
-    catalog, collection = filled
-    found = {item.id for item in catalog.items.page(collection, where, "", 100)}
-    assert found == {str(index) for index, each in enumerate(METADATA) if holds(where, each)}
+    agrees()

@@ -1,0 +1,83 @@
+"""A vector index that follows the catalog's changes."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
+
+import numpy as np
+
+from inkseek.arrays import Floats, Integers
+from inkseek.catalog.catalog import Catalog
+from inkseek.catalog.records import Collection, Version
+from inkseek.engine.representations.base import Representation
+from inkseek.vectors.index import Batch, Indexes
+
+_log = logging.getLogger(__name__)
+_LONGEST_LAG = 1_000
+"""How many changed items a search takes along, rather than wait for the index."""
+
+
+class Follower:
+    """The index may lag. A search adds the items that changed since its position, so it misses no write."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        indexes: Indexes,
+        version: Version,
+        representation: Representation,
+        background: Executor,
+    ) -> None:
+        """`version` has only the representation's own encoding."""
+        self._catalog = catalog
+        self._index = indexes.open(version.id, *version.fingerprints)
+        self._version = version
+        self._representation = representation
+        self._background = background
+        self._advancing = threading.Lock()
+        self._errand: Future[None] | None = None
+
+    def propose(
+        self, collection: Collection, probe: Floats, count: int, allowed: Integers | None
+    ) -> Integers:
+        """Allowed keys, among them the `count` best. Some may belong to deleted items."""
+        lag = self._lag(collection)
+        if lag is None:
+            self.catch_up(collection)
+            lag = np.empty(0, np.int64)
+        elif len(lag) and (self._errand is None or self._errand.done()):
+            self._errand = self._background.submit(self.catch_up, collection)
+            self._errand.add_done_callback(log_failure)
+        # Any of the changed items may be a deleted one that still takes a place in the index.
+        count = max(count + len(lag), self._representation.candidates)
+        found = self._index.search(self._representation.coarse_probe(probe), count, allowed)
+        return np.concatenate([found, lag if allowed is None else lag[np.isin(lag, allowed)]])
+
+    def catch_up(self, collection: Collection) -> None:
+        def changes_after(position: int) -> Iterator[Batch]:
+            for changes in self._catalog.vectors.changes(collection, self._version, position):
+                keys, vectors = changes.rows.keys, changes.rows.vectors[0].astype(np.float32)
+                yield Batch(np.setdiff1d(changes.touched, keys), keys, self._representation.coarse(vectors))
+
+        with self._advancing:
+            if self._index.position() > self._catalog.collections.sequence(collection):
+                _log.warning("the catalog is older than the index of %r; rebuilding it", collection.name)
+                self._index.clear()
+            self._index.advance(collection.sequence, changes_after)
+
+    def _lag(self, collection: Collection) -> Integers | None:
+        """The keys that changed since the index's position, or None if it must catch up first."""
+        position = self._index.position()
+        if position == collection.sequence:
+            return np.empty(0, np.int64)
+        if not position or position > self._catalog.collections.sequence(collection):
+            return None
+        keys = self._catalog.vectors.changed_keys(collection, position, _LONGEST_LAG + 1)
+        return keys if len(keys) <= _LONGEST_LAG else None
+
+
+def log_failure(errand: Future[None]) -> None:
+    """Work in the background is tried again when it is next needed."""
+    if not errand.cancelled() and (error := errand.exception()):
+        _log.warning("upkeep of the vector index failed: %s", error)
