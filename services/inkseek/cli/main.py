@@ -10,7 +10,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 import typer
 
-from inkseek.cli import collections, evaluate, index, jobs, keys, search, serve, service, up
+from inkseek.cli import archive, collections, evaluate, index, jobs, keys, search, serve, service, up
 from inkseek.cli.terminal import say
 from inkseek.errors import InkseekError
 
@@ -26,8 +26,10 @@ for command in (
     jobs.reindex,
     jobs.train,
     jobs.operations,
+    archive.export,
 ):
     app.command()(command)
+app.command("import")(archive.import_)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(collections.app, name="collections")
 app.add_typer(keys.app, name="keys")
