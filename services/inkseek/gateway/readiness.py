@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from inkseek.catalog.records import Collection
 from inkseek.engine.engine import Engine
@@ -56,27 +56,36 @@ class Readiness:
 
     def _load(self) -> None:
         self._engine.parts.check()
-        self._search(self._engine.catalog.collections.all())
+        for collection in self._engine.catalog.collections.all():
+            self._search(collection)
 
     def _check(self) -> None:
-        """A real search costs a model run, so it is made only where something cheaper raises a doubt."""
-        collections = self._engine.catalog.collections.all()
+        """Raises if no collection can be searched. That costs a model run, so it is tried only in doubt."""
+        collections, settings = self._engine.catalog.collections.all(), self._engine.settings
+        outage = None
         try:
             self._engine.parts.check()
-        except Unavailable:
-            if not collections:
-                raise
-            # A search may do without the part that is down.
-            self._search({each.active.encodings: each for each in collections}.values())
-
-    def _search(self, collections: Iterable[Collection]) -> None:
-        for collection in collections:
-            words = "line" if any(each.reads_text for each in collection.active.encodings) else ""
+            if not settings.milvus_url or any(
+                each.item_count <= settings.exact_search_limit for each in collections
+            ):
+                return
+        except Unavailable as error:
+            outage = error
+        for collection in {each.active.encodings: each for each in collections}.values():
             try:
-                self._engine.searcher(collection).page(
-                    Question(strokes=Strokes([[(0, 0), (1, 1)]]), text=words), 0, 1
-                )
-            except Unavailable:
-                raise
-            except Exception as error:
-                _log.warning("the collection %r cannot be searched: %s", collection.name, error)
+                self._search(collection)
+                return
+            except Unavailable as error:
+                outage = error
+        if outage:
+            raise outage
+
+    def _search(self, collection: Collection) -> None:
+        words = "line" if any(each.reads_text for each in collection.active.encodings) else ""
+        question = Question(strokes=Strokes([[(0, 0), (1, 1)]]), text=words)
+        try:
+            self._engine.searcher(collection).page(question, 0, 1)
+        except Unavailable:
+            raise
+        except Exception as error:
+            _log.warning("the collection %r cannot be searched: %s", collection.name, error)
