@@ -85,12 +85,13 @@ def test_metrics_count_refusals_and_name_no_collection(tenants, web, make_key):
 
 def test_a_catalog_outage_ends_readiness_and_lets_nobody_in(tenants, engine, web, monkeypatch):
     def failing(*_, **__):
-        raise Unavailable("CATALOG_UNAVAILABLE", "down")
+        raise Unavailable("CATALOG_UNAVAILABLE", "database.internal is down")
 
     with monkeypatch.context() as outage:
         outage.setattr(engine.catalog.database, "reading", failing)
         eventually(lambda: web.get("/readyz").status_code == 503)
-        assert outcome(web.post(SEARCH, json=QUERY)) == (503, "CATALOG_UNAVAILABLE")
+        refusal = web.post(SEARCH, json=QUERY)
+        assert outcome(refusal) == (503, "CATALOG_UNAVAILABLE") and "internal" not in refusal.text
         assert web.get("/healthz").status_code == 200
     eventually(lambda: web.get("/readyz").status_code == 200)
 

@@ -39,7 +39,7 @@ class Server:
         name = f"[{address}]" if address.version == 6 else str(address)
         with ExitStack() as on_failure:
             listener = on_failure.enter_context(_listen(address, port))
-            self._grpc = grpc_server(access, f"{name}:{grpc_port}", tls and tls.for_grpc)
+            self._grpc = grpc_server(access, f"{name}:{grpc_port}", tls.for_grpc if tls else None)
             on_failure.pop_all()
         name = "localhost" if address.is_unspecified else name
         self.url = f"{'https' if tls else 'http'}://{name}:{listener.getsockname()[1]}"

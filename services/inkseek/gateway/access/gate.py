@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inkseek.catalog.keys import Key
 from inkseek.catalog.records import Collection
 from inkseek.engine.engine import Engine
-from inkseek.errors import InvalidArgument, NotFound, PermissionDenied, Unauthenticated
+from inkseek.errors import InvalidArgument, NotFound, PermissionDenied, Unauthenticated, Unavailable
 from inkseek.gateway.access.caller import OWNER, Caller
 from inkseek.gateway.access.links import signer
 from inkseek.gateway.access.rules import Reach, Rule
@@ -38,15 +38,23 @@ class Gate:
         return self._locked
 
     def admit(self, rule: Rule, claim: Claim) -> Caller:
-        if claim.authorization:
-            caller = _holder(rule, self._bearer(claim.authorization))
-        elif claim.token:
-            caller = _holder(rule, signer(self._keys, claim.token, claim.collection or "", claim.digest))
-        else:
-            caller = self._keyless(rule, claim)
+        try:
+            caller = self._caller(rule, claim)
+        except Unavailable as error:
+            # The cause names the database's address, which is for the log and not for a stranger.
+            outage = Unavailable(error.reason, "the catalog is unavailable; try again")
+            outage.add_note(error.message)
+            raise outage from None
         if claim.collection is not None:
             caller.require(claim.collection)
         return caller
+
+    def _caller(self, rule: Rule, claim: Claim) -> Caller:
+        if claim.authorization:
+            return _holder(rule, self._bearer(claim.authorization))
+        if claim.token:
+            return _holder(rule, signer(self._keys, claim.token, claim.collection or "", claim.digest))
+        return self._keyless(rule, claim)
 
     def _bearer(self, authorization: str) -> Key:
         scheme, _, secret = authorization.partition(" ")
