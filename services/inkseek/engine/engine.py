@@ -35,7 +35,7 @@ class Engine:
             self.catalog, self.parts.preprocess, self.encoders, self.workers, settings.threads
         )
         self._indexes = open_indexes(settings, self.catalog)
-        self._background = ThreadPoolExecutor(1, "index")
+        self._background = ThreadPoolExecutor(4, "index")
         self._activated: set[int] = set()
         self._open: dict[int, tuple[View, Labels]] = {}
         self._opening = threading.Lock()

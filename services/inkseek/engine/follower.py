@@ -3,17 +3,20 @@
 import logging
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 
 import numpy as np
 
 from inkseek.arrays import Floats, Integers
 from inkseek.catalog.catalog import Catalog
 from inkseek.catalog.records import Collection, Version
+from inkseek.context import current_request
 from inkseek.engine.representations.base import Representation
+from inkseek.errors import Unavailable
 from inkseek.vectors.index import Batch, Indexes
 
 _log = logging.getLogger(__name__)
+_PATIENCE_SECONDS = 10
 _LONGEST_LAG = 1_000
 """How many changed items a search takes along, rather than wait for the index."""
 
@@ -44,11 +47,10 @@ class Follower:
         """Allowed keys, among them the `count` best. Some may belong to deleted items."""
         lag = self._lag(collection)
         if lag is None:
-            self.catch_up(collection)
+            self._wait_for(collection)
             lag = np.empty(0, np.int64)
-        elif len(lag) and (self._errand is None or self._errand.done()):
-            self._errand = self._background.submit(self.catch_up, collection)
-            self._errand.add_done_callback(log_failure)
+        elif len(lag):
+            self._in_background(collection)
         # Any of the changed items may be a deleted one that still takes a place in the index.
         count = max(count + len(lag), self._representation.candidates)
         found = self._index.search(self._representation.coarse_probe(probe), count, allowed)
@@ -65,6 +67,21 @@ class Follower:
                 _log.warning("the catalog is older than the index of %r; rebuilding it", collection.name)
                 self._index.clear()
             self._index.advance(collection.sequence, changes_after)
+
+    def _in_background(self, collection: Collection) -> Future[None]:
+        if self._errand is None or self._errand.done():
+            self._errand = self._background.submit(self.catch_up, collection)
+            self._errand.add_done_callback(log_failure)
+        return self._errand
+
+    def _wait_for(self, collection: Collection) -> None:
+        """A rebuild can take minutes. A command waits for it, but a server must keep its threads."""
+        if current_request() and not wait([self._in_background(collection)], _PATIENCE_SECONDS).done:
+            raise Unavailable(
+                "INDEX_CATCHING_UP", f"the index of {collection.name!r} is being built; try again shortly"
+            )
+        # The errand may have failed, or have set out for an earlier state.
+        self.catch_up(collection)
 
     def _lag(self, collection: Collection) -> Integers | None:
         """The keys that changed since the index's position, or None if it must catch up first."""

@@ -1,0 +1,51 @@
+"""Searches while the vector index lags behind the catalog."""
+
+import threading
+from contextlib import closing
+
+import pytest
+
+from inkseek.context import Request, working_for
+from inkseek.engine import follower
+from inkseek.engine.engine import Engine
+from inkseek.engine.representations.base import Representation
+from inkseek.errors import Unavailable
+from inkseek.settings import Settings
+from inkseek.vectors.embedded import FaissIndex
+from tests.support import ids, photo
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    monkeypatch.setattr(Representation, "candidates", 1)
+    with closing(Engine(Settings(exact_search_limit=0))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def may_advance(client, monkeypatch):
+    client.create_collection("c", representations=["outline"])
+    for n in range(10):
+        client.add("c", photo(n), str(n))
+    event, advance = threading.Event(), FaissIndex.advance
+    monkeypatch.setattr(FaissIndex, "advance", lambda *arguments: event.wait(60) and advance(*arguments))
+    yield event
+    event.set()
+
+
+def test_a_search_sees_what_the_index_has_not(client, may_advance):
+    may_advance.set()
+    order = ids(client.search("c", photo(1)))
+    may_advance.clear()
+    for id in order[:4]:
+        client.delete("c", id)
+    client.add("c", photo(1), "new")
+    assert ids(client.search("c", photo(1), top=3)) == ["new", *order[4:6]]
+
+
+def test_a_server_does_not_wait_out_a_long_build(client, may_advance, monkeypatch):
+    monkeypatch.setattr(follower, "_PATIENCE_SECONDS", 0.05)
+    with working_for(Request()), pytest.raises(Unavailable, match="being built"):
+        client.search("c", photo(1))
+    may_advance.set()
+    assert ids(client.search("c", photo(1), top=1)) == ["1"]
