@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
     def __call__(self, inputs: Floats) -> Floats:
         # The sigmoid, in a form that cannot overflow.
-        return 0.5 + 0.5 * np.tanh(0.5 * (inputs @ self.weights + self.bias))
+        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * (inputs @ self.weights + self.bias)))
 
 
 def gradients(

@@ -85,7 +85,7 @@ def svm_weights(kernel: Floats, signs: Floats, cost: float, tolerance: float = 0
 
 def chi_squared_distances(rows: Floats, columns: Floats) -> Floats:
     """The sum of (a - b)^2 / (a + b), which is a + b - 4 / (1/a + 1/b), for each pair of histograms."""
-    inverse_rows, inverse_columns = (1 / np.maximum(side, np.float32(1e-12)) for side in (rows, columns))
+    inverse_rows, inverse_columns = (np.reciprocal(side.clip(1e-12)) for side in (rows, columns))
     distances = _harmonic_sums(inverse_rows, inverse_columns, rows is columns)
     distances *= -4
     distances += rows.sum(axis=1)[:, None]

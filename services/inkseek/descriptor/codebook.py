@@ -36,7 +36,7 @@ class KernelCodebook:
 
     def residues(self, vectors: Floats, codes: Floats) -> Floats:
         """e = x - Tv."""
-        return vectors - codes @ self.words
+        return np.asarray(vectors - codes @ self.words)
 
     @cached_property
     def _affine(self) -> Floats:
@@ -49,9 +49,8 @@ def kmeans(vectors: Floats, count: int) -> tuple[Floats, float]:
 
     clustering = faiss.Kmeans(vectors.shape[1], count, niter=_KMEANS_ROUNDS, min_points_per_centroid=1)
     error = clustering.train(vectors)
-    return clustering.centroids, float(error) / min(
-        len(vectors), count * clustering.cp.max_points_per_centroid
-    )
+    sampled = min(len(vectors), count * clustering.cp.max_points_per_centroid)
+    return np.asarray(clustering.centroids), float(error) / sampled
 
 
 def train_codebook(vectors: Floats, size: int, width: float, squared: bool = True) -> KernelCodebook:

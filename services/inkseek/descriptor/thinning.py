@@ -30,5 +30,5 @@ def thin(strokes: Mask) -> Mask:
     while remaining != (remaining := cv2.countNonZero(skeleton)):
         for survivors in _PASSES:
             neighbourhoods = cv2.filter2D(skeleton, -1, _NEIGHBOUR_BITS, borderType=cv2.BORDER_CONSTANT)
-            skeleton &= cv2.LUT(neighbourhoods, survivors)
+            skeleton &= np.asarray(cv2.LUT(neighbourhoods, survivors), np.uint8)
     return skeleton.astype(bool)
