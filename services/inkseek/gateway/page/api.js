@@ -1,15 +1,18 @@
 // Every call to the server goes through `call`.
 
+import { authorization } from "./key.js";
 import { sentence } from "./wording.js";
 
 async function call(path, body) {
-  const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`/v1/collections${path}`, body ? post : {}).catch(() => {
+  const headers = { "content-type": "application/json", ...authorization() };
+  const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) };
+  const response = await fetch(`/v1/collections${path}`, request).catch(() => {
     throw new Error("The server is not answering. Is “inkseek serve” still running?");
   });
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
-  throw new Error(sentence(answer?.error?.message ?? `the server's answer (${response.status}) cannot be read`));
+  const { code, reason, message = `the server's answer (${response.status}) cannot be read` } = answer?.error ?? {};
+  throw Object.assign(new Error(sentence(message)), { code, reason });
 }
 
 const segment = (name) => `/${encodeURIComponent(name)}`;

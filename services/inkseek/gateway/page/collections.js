@@ -2,6 +2,7 @@
 
 import { listCollections } from "./api.js";
 import { $, element, setText } from "./dom.js";
+import { askForKey } from "./key.js";
 import { counted } from "./wording.js";
 
 const POLL_INTERVAL = 1500;
@@ -27,17 +28,23 @@ export function watchCollections(onChange) {
   }
 
   async function poll() {
+    let pause = POLL_INTERVAL;
     try {
       if (document.hidden && reported) return;
       collections = await listCollections();
       setText($("offline"), "");
       show();
     } catch (error) {
-      setText($("offline"), error.message);
-      // Once the server is back, whatever failed meanwhile is asked again.
+      // Once the server answers again, whatever failed meanwhile is repeated.
       reported = undefined;
+      const needsKey = error.code === "UNAUTHENTICATED";
+      setText($("offline"), needsKey ? "" : error.message);
+      if (needsKey) {
+        await askForKey(error);
+        pause = 0;
+      }
     } finally {
-      setTimeout(poll, POLL_INTERVAL);
+      setTimeout(poll, pause);
     }
   }
 

@@ -55,7 +55,7 @@ function updateTools() {
 }
 
 function onShortcut(event) {
-  const isTyping = event.target.matches("#words, #teach-label");
+  const isTyping = event.target.matches(".field");
   if (isTyping || canvas.hidden || $("viewer").open) return;
   const key = event.key.toLowerCase();
   const command = event.ctrlKey || event.metaKey;
