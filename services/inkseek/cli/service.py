@@ -12,6 +12,7 @@ import typer
 
 from inkseek.cli.session import local_engine
 from inkseek.cli.terminal import progress_bars, say
+from inkseek.extras import cluster_library
 
 
 def service(
@@ -47,8 +48,9 @@ def triton_repository(
 ) -> None:
     """Write the models that collections use as a Triton model repository."""
     from inkseek.engine.representations import REPRESENTATIONS
-    from inkseek.inference.triton.repository import Backend, write_repository
 
+    with cluster_library("this command"):
+        from inkseek.inference.triton.repository import Backend, write_repository
     with local_engine() as engine, progress_bars() as progress:
         collections = engine.catalog.collections.all()
         versions = [version for each in collections for version in each.written_versions]

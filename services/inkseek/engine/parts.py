@@ -10,6 +10,7 @@ from inkseek.catalog.store import Store
 from inkseek.context import carried
 from inkseek.contour.service import Contours, LocalContours
 from inkseek.descriptor.service import Descriptors, LocalDescriptors
+from inkseek.extras import cluster_library
 from inkseek.inference.runtime import Models, OnnxModels
 from inkseek.preprocess.service import LocalPreprocessor, Preprocessor
 from inkseek.settings import Settings
@@ -65,8 +66,8 @@ def parts_for(settings: Settings, store: Store | None = None) -> Parts:
         if (address := getattr(settings, f"{name}_address"))
     }
     if settings.triton_address:
-        from inkseek.inference.triton.client import TritonModels
-
+        with cluster_library("INKSEEK_TRITON_ADDRESS"):
+            from inkseek.inference.triton.client import TritonModels
         remote["models"] = TritonModels(settings.triton_address)
     pool = ThreadPoolExecutor(_CALLS_AT_ONCE, "stage") if remote else None
     local = Parts(models=OnnxModels(settings.threads), connections=tuple(remote.values()), pool=pool)

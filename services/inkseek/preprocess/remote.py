@@ -1,8 +1,10 @@
 """The preprocessing service over gRPC: its server and its client."""
 
+import cv2
 import numpy as np
 
 from inkseek import limits
+from inkseek.arrays import Pixels
 from inkseek.internal.v1 import preprocess_pb2 as pb
 from inkseek.preprocess.service import Kind, LocalPreprocessor, Picture
 from inkseek.preprocess.strokes import Strokes, checked_lines
@@ -61,9 +63,15 @@ def _file(content: bytes, kind: Kind | None) -> pb.ImageFile:
 
 def _message(picture: Picture) -> pb.Picture:
     ink = None if picture.ink is None else pack(picture.ink)
-    return pb.Picture(kind=_NUMBERS[picture.kind], pixels=pack(picture.pixels), ink=ink)
+    plane = cv2.extractChannel(picture.pixels, 0)
+    pixels = plane if np.array_equal(_in_colour(plane), picture.pixels) else picture.pixels
+    return pb.Picture(kind=_NUMBERS[picture.kind], pixels=pack(pixels), ink=ink)
 
 
 def _picture(message: pb.Picture) -> Picture:
     ink = unpack(message.ink) if message.HasField("ink") else None
-    return Picture(_KINDS[message.kind], unpack(message.pixels), ink)
+    return Picture(_KINDS[message.kind], _in_colour(unpack(message.pixels)), ink)
+
+
+def _in_colour(pixels: np.ndarray) -> Pixels:
+    return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))

@@ -110,7 +110,9 @@ def keep_running(stack: Sequence[Process], report: Callable[[str], None]) -> Non
 
 def _lite(folder: Path) -> Process:
     if not find_spec("milvus_lite"):
-        raise FailedPrecondition("EXTRA_MISSING", "this needs Milvus Lite: pip install 'inkseek[cluster]'")
+        raise FailedPrecondition(
+            "MISSING_EXTRA", "this command needs Milvus Lite: pip install 'inkseek[cluster]'"
+        )
     return milvus_lite(folder / "milvus-lite", free_port())
 
 

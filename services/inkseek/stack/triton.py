@@ -37,7 +37,7 @@ def triton(servers: Path, data: Path, port: int, metrics_port: int = 0) -> Proce
         "metrics-port": metrics_port or free_port(),
     }
     flags = [f"--{name}" if value is None else f"--{name}={value}" for name, value in options.items()]
-    python = [environment / "bin" / "python", "-c", "import sys; print(sys.base_prefix, end='')"]
+    python = [f"{environment}/bin/python", "-c", "import sys; print(sys.base_prefix, end='')"]
     prefix = subprocess.check_output(python, text=True)
     return Process(
         "triton",

@@ -27,7 +27,7 @@ class JsonFormatter(logging.Formatter):
             "request_id": request and request.id,
             "trace_id": traces.trace_id(),
             **getattr(record, "fields", {}),
-            "exception": record.exc_info and self.formatException(record.exc_info),
+            "exception": self.formatException(record.exc_info) if record.exc_info else None,
         }
         return json.dumps({key: value for key, value in line.items() if value is not None}, default=str)
 

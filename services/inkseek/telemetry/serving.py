@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from inkseek.context import REQUEST_ID, Request, working_for
 from inkseek.errors import Cancelled, InkseekError
+from inkseek.extras import cluster_library
 from inkseek.settings import Settings
 from inkseek.telemetry import logs, metrics, traces
 
@@ -17,7 +18,8 @@ _OUR_FAULT = {"INTERNAL": logging.ERROR, "UNAVAILABLE": logging.WARNING}
 def start_telemetry(service: str, settings: Settings) -> None:
     logs.start_logs(service, settings.log_level)
     if settings.otlp_endpoint:
-        traces.start_traces(service, settings.otlp_endpoint)
+        with cluster_library("INKSEEK_OTLP_ENDPOINT"):
+            traces.start_traces(service, settings.otlp_endpoint)
 
 
 @contextmanager

@@ -10,9 +10,8 @@ import numpy as np
 from tritonclient.grpc import InferenceServerClient
 from tritonclient.utils import InferenceServerException
 
-from inkseek.errors import InkseekError
 from inkseek.inference.bundle import Bundle
-from inkseek.inference.triton.loading import GONE, install, tensors_of
+from inkseek.inference.triton.loading import BROKEN, GONE, install, tensors_of
 from inkseek.inference.triton.repository import BATCH, BULK, URGENT, Backend, Model, describe, name_of
 from inkseek.rpc.calls import CHECK_SECONDS, Call, calling, outage
 from inkseek.rpc.channels import EVERY_METHOD, channel_options, target_of
@@ -67,10 +66,10 @@ class TritonModels:
             if result:
                 return [result.as_numpy(output.name) for output in model.signature.output]
             stale = installing
-        raise outage(_NAME, f"a replica still lacks {name_of(bundle, graph)}")
+        raise outage(_NAME, f"a replica still cannot run {name_of(bundle, graph)}; see its log")
 
     def _infer(self, call: Call, name: str, inputs: dict[str, np.ndarray], urgent: bool) -> Any:
-        """None if the replica lacks the model."""
+        """None if the replica lacks the model, or the process that ran it has died."""
         answers: queue.SimpleQueue[tuple[Any, Any]] = queue.SimpleQueue()
         tensors = tensors_of(inputs)
         with self._lock:  # async_infer passes its call through an attribute of the client.
@@ -85,11 +84,11 @@ class TritonModels:
             )
         with call.request.cancelling(pending.cancel):
             result, failure = answers.get()
-        if failure is None or "unknown model" in failure.message():
+        if failure is None or "unknown model" in failure.message() or failure.status() == BROKEN:
             return result
         if failure.status() in GONE:
             raise call.unanswered(failure.message())
-        raise InkseekError("INTERNAL", f"Triton failed to run {name}: {failure.message()}")
+        raise failure
 
     def _installing(self, bundle: Bundle, graph: str, stale: "Future[Model] | None") -> "Future[Model]":
         """Callers share one installation, which goes on even if they all give up."""

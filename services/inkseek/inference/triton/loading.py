@@ -10,8 +10,8 @@ from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 from inkseek.arrays import unit
 from inkseek.errors import FailedPrecondition
-from inkseek.inference.triton.repository import PREFIX, Backend, Model, name_of
-from inkseek.rpc.calls import CHECK_SECONDS, outage
+from inkseek.inference.triton.repository import PREFIX, URGENT, Backend, Model, name_of
+from inkseek.rpc.calls import CALL_SECONDS, CHECK_SECONDS, outage
 from inkseek.rpc.channels import replicas_of
 
 LOAD_SECONDS = 300.0
@@ -19,21 +19,34 @@ MODELS_KEPT = 16
 FLOAT_AGREEMENT, INT8_AGREEMENT = 0.999, 0.99
 """The least cosine between a replica's output and this process's, for the two to share a fingerprint."""
 
-_log = logging.getLogger(__name__)
 GONE = ("StatusCode.UNAVAILABLE", "StatusCode.DEADLINE_EXCEEDED", "StatusCode.CANCELLED")
-_OPTIONS = [("grpc.max_receive_message_length", -1), ("grpc.use_local_subchannel_pool", 1)]
+BROKEN = "StatusCode.INTERNAL"
+
+_log = logging.getLogger(__name__)
+_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.min_reconnect_backoff_ms", 3000),
+]
 
 
 def install(model: Model, address: str, backends: list[Backend]) -> None:
-    """Replicas that are down get the model when they are back, and a call finds that they lack it."""
+    """Load it wherever it is missing or broken.
+
+    Replicas that are down get the model when they are back, and a call finds that they lack it.
+    """
     name, reached, cause = name_of(model.bundle, model.graph), False, f"no address is known for {address}"
     for replica in replicas_of(address):
         try:
             with InferenceServerClient(replica, channel_args=_OPTIONS) as triton:
-                if not triton.is_model_ready(name, client_timeout=CHECK_SECONDS):
+                try:
+                    _verify(triton, name, model)
+                except InferenceServerException as failure:
+                    if failure.status() == BROKEN:
+                        triton.unload_model(name, client_timeout=LOAD_SECONDS)
                     _make_room(triton)
                     _load(triton, name, model, backends)
-                _verify(triton, name, model)
+                    _verify(triton, name, model)
             reached = True
         except InferenceServerException as failure:
             if failure.status() not in GONE:
@@ -79,7 +92,7 @@ def _make_room(triton: Any) -> None:
 
 def _verify(triton: Any, name: str, model: Model) -> None:
     """Vectors made here and there are mixed in one index, so a device that computes others is refused."""
-    result = triton.infer(name, tensors_of(model.sample), client_timeout=LOAD_SECONDS)
+    result = triton.infer(name, tensors_of(model.sample), priority=URGENT, client_timeout=CALL_SECONDS)
     bound = INT8_AGREEMENT if model.quantised else FLOAT_AGREEMENT
     for output, expected in zip(model.signature.output, model.expected, strict=True):
         # The small constant lets two outputs of all zeros agree.

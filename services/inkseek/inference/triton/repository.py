@@ -86,11 +86,7 @@ def describe(bundle: Bundle, graph: str) -> Model:
         for tensor in tensors:
             sides = [side if isinstance(side, int) else -1 for side in tensor.shape[batched:]]
             field.add(name=tensor.name, data_type=_TYPES[tensor.type][0], dims=sides)
-    random = np.random.default_rng(0)
-    sample = {
-        each.name: random.integers(256, size=(1, *each.shape[1:])).astype(_TYPES[each.type][1])
-        for each in session.get_inputs()
-    }
+    sample = {each.name: _sample(_TYPES[each.type][1], each.shape[1:]) for each in session.get_inputs()}
     return Model(bundle, graph, signature, sample, session.run(None, sample))
 
 
@@ -107,3 +103,10 @@ def write_repository(bundles: Iterable[Bundle], folder: Path, backend: Backend) 
             shutil.copyfile(source, target)
         (folder / name / "config.pbtxt").write_text(str(model.config(backend)))
     return list(names)
+
+
+def _sample(dtype: type, shape: list[int]) -> np.ndarray:
+    """Noise for an image. A text is empty, since random tokens lie outside what int8 was scaled for."""
+    if dtype is np.int64:
+        return np.ones((1, *shape), dtype)
+    return np.random.default_rng(0).integers(256, size=(1, *shape)).astype(dtype)
