@@ -7,7 +7,7 @@ from tests.support import photo, strokes
 
 
 def test_the_page_follows_a_collection_from_before_it_exists(visit, client):
-    visitor = visit()
+    visitor = visit(reduced_motion="no-preference")
     expect(visitor.page.locator("#welcome")).to_contain_text("inkseek index FOLDER")
     client.create_collection("my holiday", "photos", ["outline"])
     expect(visitor.page.get_by_text("Nothing here yet")).to_be_visible()
