@@ -127,7 +127,7 @@ class Picture(_message.Message):
     """What it was taken for."""
     @_builtins.property
     def pixels(self) -> _array_pb2.Array:
-        """(height, width, 3) sRGB."""
+        """(height, width, 3) sRGB, or (height, width) if it is all grey."""
 
     @_builtins.property
     def ink(self) -> _array_pb2.Array:
