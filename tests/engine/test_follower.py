@@ -49,3 +49,11 @@ def test_a_server_does_not_wait_out_a_long_build(client, may_advance, monkeypatc
         client.search("c", photo(1))
     may_advance.set()
     assert ids(client.search("c", photo(1), top=1)) == ["1"]
+
+
+def test_a_filter_fills_its_page_even_if_the_index_falls_short(client, may_advance, monkeypatch):
+    may_advance.set()
+    expected = [id for id in ids(client.search("c", photo(1))) if id >= "3"][:3]
+    monkeypatch.setattr(follower, "_SCANNED_AT_ONCE", 2)
+    monkeypatch.setattr(FaissIndex, "search", lambda self, probe, count, allowed: allowed[:1])
+    assert ids(client.search("c", photo(1), top=3, filter={"field": "id", "atLeast": "3"})) == expected

@@ -7,9 +7,10 @@ from concurrent.futures import Executor, Future, wait
 
 import numpy as np
 
-from inkseek.arrays import Floats, Integers
+from inkseek import limits
+from inkseek.arrays import Floats, Integers, best_first
 from inkseek.catalog.catalog import Catalog
-from inkseek.catalog.records import Collection, Version
+from inkseek.catalog.records import Collection, Rows, Version
 from inkseek.context import current_request
 from inkseek.engine.representations.base import Representation
 from inkseek.errors import Unavailable
@@ -17,6 +18,7 @@ from inkseek.vectors.index import Batch, Indexes
 
 _log = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 10
+_SCANNED_AT_ONCE = 4_000
 _LONGEST_LAG = 1_000
 """How many changed items a search takes along, rather than wait for the index."""
 
@@ -53,20 +55,39 @@ class Follower:
             self._in_background(collection)
         # Any of the changed items may be a deleted one that still takes a place in the index.
         count = max(count + len(lag), self._representation.candidates)
-        found = self._index.search(self._representation.coarse_probe(probe), count, allowed)
-        return np.concatenate([found, lag if allowed is None else lag[np.isin(lag, allowed)]])
+        probe = self._representation.coarse_probe(probe)
+        found = self._index.search(probe, count, allowed)
+        if allowed is None:
+            return np.concatenate([found, lag])
+        # An approximate index looks only near the probe, where a filter may pass too little.
+        if len(found) < min(count, len(allowed), limits.SEARCH_DEPTH):
+            return self._scan(probe, count, allowed)
+        return np.concatenate([found, lag[np.isin(lag, allowed)]])
 
     def catch_up(self, collection: Collection) -> None:
         def changes_after(position: int) -> Iterator[Batch]:
             for changes in self._catalog.vectors.changes(collection, self._version, position):
-                keys, vectors = changes.rows.keys, changes.rows.vectors[0].astype(np.float32)
-                yield Batch(np.setdiff1d(changes.touched, keys), keys, self._representation.coarse(vectors))
+                rows = changes.rows
+                yield Batch(np.setdiff1d(changes.touched, rows.keys), rows.keys, self._coarse(rows))
 
         with self._advancing:
             if self._index.position() > self._catalog.collections.sequence(collection):
                 _log.warning("the catalog is older than the index of %r; rebuilding it", collection.name)
                 self._index.clear()
             self._index.advance(collection.sequence, changes_after)
+
+    def _scan(self, probe: Floats, count: int, allowed: Integers) -> Integers:
+        """The best keys by their stored vectors, in bounded memory."""
+        keys, scores = [allowed[:0]], [np.empty(0, np.float32)]
+        for start in range(0, len(allowed), _SCANNED_AT_ONCE):
+            rows = self._catalog.vectors.rows(self._version, allowed[start : start + _SCANNED_AT_ONCE])
+            if len(rows.keys):
+                keys.append(rows.keys)
+                scores.append((probe @ self._coarse(rows).T).max(axis=0))
+        return np.concatenate(keys)[best_first(np.concatenate(scores), count)]
+
+    def _coarse(self, rows: Rows) -> Floats:
+        return self._representation.coarse(rows.vectors[0].astype(np.float32))
 
     def _in_background(self, collection: Collection) -> Future[None]:
         if self._errand is None or self._errand.done():

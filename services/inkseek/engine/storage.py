@@ -1,13 +1,11 @@
 """The catalog and the vector indexes that the settings name. A cluster's libraries load only when named."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from inkseek.catalog.catalog import Catalog
 from inkseek.catalog.database import Database
 from inkseek.catalog.sqlite import Sqlite
 from inkseek.catalog.store import FolderStore, Store
-from inkseek.errors import FailedPrecondition, InvalidArgument
+from inkseek.errors import InvalidArgument
+from inkseek.extras import cluster_library
 from inkseek.settings import Settings
 from inkseek.vectors.embedded import FaissIndexes
 from inkseek.vectors.index import Indexes
@@ -21,7 +19,7 @@ def open_catalog(settings: Settings) -> Catalog:
 def open_database(settings: Settings) -> Database:
     if not settings.database_url:
         return Sqlite(settings.home / "catalog.sqlite")
-    with _cluster_library("INKSEEK_DATABASE_URL"):
+    with cluster_library("INKSEEK_DATABASE_URL"):
         from inkseek.catalog.postgres import Postgres
     return Postgres(settings.database_url.get_secret_value())
 
@@ -33,7 +31,7 @@ def open_store(settings: Settings) -> Store:
         raise InvalidArgument(
             "INVALID_SETTING", "INKSEEK_STORE_URL needs INKSEEK_STORE_ACCESS_KEY and INKSEEK_STORE_SECRET_KEY"
         )
-    with _cluster_library("INKSEEK_STORE_URL"):
+    with cluster_library("INKSEEK_STORE_URL"):
         from inkseek.catalog.s3 import S3Store
     return S3Store(
         settings.store_url,
@@ -48,17 +46,7 @@ def open_store(settings: Settings) -> Store:
 def open_indexes(settings: Settings, catalog: Catalog) -> Indexes:
     if not settings.milvus_url:
         return FaissIndexes()
-    with _cluster_library("INKSEEK_MILVUS_URL"):
+    with cluster_library("INKSEEK_MILVUS_URL"):
         from inkseek.vectors.milvus import MilvusIndexes
     token = settings.milvus_token.get_secret_value() if settings.milvus_token else None
     return MilvusIndexes(settings.milvus_url, token, catalog.database.identity())
-
-
-@contextmanager
-def _cluster_library(setting: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise FailedPrecondition(
-            "MISSING_EXTRA", f"{setting} needs {error.name}: pip install 'inkseek[cluster]'"
-        ) from None

@@ -70,7 +70,8 @@ class View:
             whole = self.whole(collection)
         if whole:
             return whole if allowed is None else whole.only(allowed)
-        if allowed is not None and len(allowed) <= max(count, self.representations[0].candidates):
+        # An approximate index is at its worst under a narrow filter.
+        if allowed is not None and len(allowed) <= max(count, 4 * self.representations[0].candidates):
             return self._fetch(allowed)
         with stage("index"):
             proposed = [

@@ -29,7 +29,10 @@ class VectorIndex(Protocol):
         """Apply the changes that it lacks, up to `sequence` at least. One thread of a process at a time."""
 
     def search(self, probe: Floats, count: int, allowed: Integers | None) -> Integers:
-        """The `count` best keys for each row of the probe, in no order and without repeats."""
+        """The `count` best keys for each row of the probe, in no order and without repeats.
+
+        An approximate index may find fewer under a filter.
+        """
 
     def clear(self) -> None: ...
 
