@@ -19,19 +19,9 @@ def postgres(servers: Path, data: Path, port: int) -> Process:
     password, cluster = password_file(data), data / "cluster"
     if not cluster.exists():
         _initialise(programs, password, cluster)
-    server = [programs / "postgres", "-D", cluster, "-h", HOST, "-p", str(port), "-k", ""]
-    probe = [
-        programs / "pg_isready",
-        "--quiet",
-        "-h",
-        HOST,
-        "-p",
-        str(port),
-        "-U",
-        "inkseek",
-        "-d",
-        "postgres",
-    ]
+    address = ["-h", HOST, "-p", str(port)]
+    server = [str(programs / "postgres"), "-D", str(cluster), *address, "-k", ""]
+    probe = [str(programs / "pg_isready"), "--quiet", *address, "-U", "inkseek", "-d", "postgres"]
     return Process(
         "postgres",
         [*_not_as_root(), "sh", "-c", _WHEN_FREE, "sh", *server],
