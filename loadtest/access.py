@@ -1,4 +1,4 @@
-"""Time what access control adds to a search: `python loadtest/access.py [SERVERS]`.
+"""The CPU time that access control adds to a search: `python loadtest/access.py [SERVERS]`.
 
 It works on a catalog of its own: SQLite, or the PostgreSQL that is installed under SERVERS.
 """
@@ -21,7 +21,7 @@ from inkseek.settings import Settings
 from inkseek.stack.postgres import postgres
 from inkseek.stack.process import free_port
 
-CALLS = 2000
+CALLS = 500
 HITS = 10
 UNREACHED_RATE = 1e9
 
@@ -29,12 +29,12 @@ UNREACHED_RATE = 1e9
 def median_milliseconds(access: Access, claim: Claim) -> float:
     collection, times = access.api.engine.collection("c"), []
     for _ in range(CALLS):
-        started = time.perf_counter()
+        started = time.thread_time()
         call = Call(access, "Search", claim)
         with call.running():
             for _ in range(HITS):
                 thumbnail_url(collection, "0" * 64, call.caller.key)
-        times.append(time.perf_counter() - started)
+        times.append(time.thread_time() - started)
     return 1000 * statistics.median(times)
 
 
