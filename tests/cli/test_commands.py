@@ -122,3 +122,21 @@ def test_a_killed_job_leaves_the_active_version_and_resumes(tmp_path, client, jo
     assert client.recognize("g", drawing(3, 99)).candidates[0].label == "3"
     report = run_json(*job, "-c", "g")[0]
     assert report.get("validated") or report["encoded"] < 240
+
+
+def test_a_default_search_imports_nothing_heavy(folder, model):
+    run_json("index", folder, "-c", "c", INKSEEK_MODEL=model)
+    imports = run("search", folder / "l0/0.jpg", "-c", "c", PYTHONPROFILEIMPORTTIME="1").stderr
+    packages = {line.split("|")[-1].strip().split(".")[0] for line in imports.splitlines()}
+    assert "onnxruntime" in packages
+    assert not packages & {
+        "alembic",
+        "faiss",
+        "grpc",
+        "numba",
+        "onnx",
+        "pyarrow",
+        "pymilvus",
+        "scipy",
+        "torch",
+    }

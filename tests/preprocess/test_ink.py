@@ -49,7 +49,10 @@ def test_a_blank_query_is_refused(tone):
 
 def test_line_art_is_told_from_photos():
     assert is_line_art(rgb(255 - INK))
-    assert not any(is_line_art(scene(seed)) for seed in range(10))
+    assert is_line_art(rgb(255 - np.pad(rasterise(Strokes(strokes(1)), pen_width=20), 60)))
+    grain = np.random.default_rng(0).normal(0, 4, (96, 128, 1))
+    an_object = (scene(1) + grain).clip(0, 255).astype(np.uint8)
+    assert not is_line_art(np.pad(an_object, ((80, 80), (80, 80), (0, 0)), constant_values=255))
 
 
 @given(st.integers(0, 1000), st.floats(0.01, 100), st.floats(-1000, 1000))

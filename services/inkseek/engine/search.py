@@ -18,6 +18,7 @@ from inkseek.engine.view import View
 from inkseek.errors import InvalidArgument
 from inkseek.preprocess.service import Kind, Preprocessor
 from inkseek.preprocess.strokes import Strokes
+from inkseek.telemetry.stages import stage
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,7 @@ class Searcher:
         weight = SHAPE_WEIGHT if question.shape_weight is None else question.shape_weight
         return rank(self.view.representations, query, probes, candidates, weight)
 
+    @stage("items")
     def hits(self, ranking: Ranking, rows: list[int]) -> dict[int, Hit]:
         """By row. The catalog has the last word, so an item deleted a moment ago is left out."""
         keys = ranking.candidates.keys[rows].tolist()
@@ -116,6 +118,7 @@ class Searcher:
             if key in items
         }
 
+    @stage("preprocess")
     def _query(self, question: Question) -> Query:
         target, text = Kind(self.collection.kind), question.text.strip()
         _check(question)

@@ -5,6 +5,7 @@ BENCHMARKS = {
     "photos-dev": "photos:sketchy_dev",
     "sketches": "sketches:tuberlin",
     "speed": "speed:speed",
+    "split": "split:split",
     "glyphs": "glyphs:glyphs",
     "glyph-training": "glyphs:glyph_training",
     "liu": "liu:liu",

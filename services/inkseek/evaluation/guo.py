@@ -18,7 +18,7 @@ from inkseek.engine.representations.guo import Guo, drawing_of
 from inkseek.engine.representations.meaning import Meaning, square
 from inkseek.evaluation.report import Table
 from inkseek.evaluation.zhang_retrieval import Sketchy, default_meaning, watched
-from inkseek.evaluation.zhang_speed import _timed
+from inkseek.evaluation.zhang_speed import timed
 from inkseek.jobs.datasets import Row, read_rows
 from inkseek.jobs.training.guo import sample_descriptors
 from inkseek.preprocess.service import Kind, Picture
@@ -108,7 +108,7 @@ def guo_speed(data: Path, progress: Progress) -> list[Table]:
     split, guo = Sketchy(data, "dev", _TIMED), Guo(Parts(), Guo.default_bundle(Settings(), progress))
     encoders = {each.name: each.encode for each in (default_meaning(progress), guo)}
     return [
-        Table(f"Encoding a {name}", _timed(encoders, [[picture] for picture in pictures], progress))
+        Table(f"Encoding a {name}", timed(encoders, [[picture] for picture in pictures], progress))
         for name, pictures in {"sketch": split.sketches, "photo": split.photos}.items()
     ]
 

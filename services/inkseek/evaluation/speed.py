@@ -4,13 +4,7 @@ import base64
 import http.client
 import io
 import json
-import re
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +12,12 @@ import numpy as np
 from PIL import Image
 
 from inkseek.client import Client
-from inkseek.errors import InkseekError
+from inkseek.evaluation.bench import Bench, seconds_of
 from inkseek.evaluation.report import Table
-from inkseek.evaluation.scratch import scratch_settings, scratch_variables
 from inkseek.inference.convert import converted
 from inkseek.jobs.datasets import read_rows
 from inkseek.progress import Progress
 
-_INKSEEK = Path(sys.executable).with_name("inkseek")
 _PEER_PHOTOS = 120
 _LARGE_PHOTOS = 100
 _LARGE_SIZE = (4032, 3024)
@@ -42,7 +34,7 @@ def speed(data: Path, progress: Progress) -> list[Table]:
     large = [_enlarged(photo) for photo in photos[:_LARGE_PHOTOS]]
     indexing, latency = Table("Indexing"), Table("One sketch query, in milliseconds")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = _Bench(Path(scratch))
+        bench = Bench(Path(scratch))
         converted(bench.settings, progress)
         sets = {"tenth": photos[-len(photos) // 10 :], "all": photos, "large": large}
         runs = {name: bench.index(name, files, progress) for name, files in sets.items()}
@@ -56,7 +48,7 @@ def speed(data: Path, progress: Progress) -> list[Table]:
         peer.search(queries[0])
         for name, title in {"tenth": "photos", "all": "photos", "large": "12-megapixel photos"}.items():
             ours, sample = len(sets[name]) / runs[name]["seconds"], sets[name][:_PEER_PHOTOS]
-            theirs = len(sample) / _seconds(partial(peer.add, sample, progress))
+            theirs = len(sample) / seconds_of(partial(peer.add, sample, progress))
             row = {
                 "a second": ours,
                 "the peer": theirs,
@@ -73,7 +65,7 @@ def speed(data: Path, progress: Progress) -> list[Table]:
                 "HTTP": partial(_post, connection),
             }
             times = {
-                name: [1000 * _seconds(partial(ask, query)) for query in queries]
+                name: [1000 * seconds_of(partial(ask, query)) for query in queries]
                 for name, ask in askers.items()
             }
     for name, each in (times | {"the command, from cold": [1000 * seconds for seconds in cold]}).items():
@@ -86,79 +78,11 @@ def speed(data: Path, progress: Progress) -> list[Table]:
     return [indexing, latency]
 
 
-class _Bench:
-    """Runs `inkseek` in homes under one folder."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.settings = scratch_settings(folder)
-
-    def index(
-        self, name: str, files: Sequence[bytes], progress: Progress, home: str = ""
-    ) -> dict[str, float]:
-        progress(f"Indexing {len(files):,} files", 0, 1)
-        (self.folder / name).mkdir()
-        for number, file in enumerate(files):
-            (self.folder / name / f"{number}.jpg").write_bytes(file)
-        return self.run(home or name, "index", self.folder / name, "-c", name)
-
-    def query(self, file: bytes) -> Path:
-        (path := self.folder / "query.png").write_bytes(file)
-        return path
-
-    def run(self, home: str, *arguments: str | Path) -> dict[str, float]:
-        start = time.perf_counter()
-        with self._start(home, *arguments) as process:
-            assert process.stdout
-            output, peak = process.stdout, 0
-            while process.poll() is None:
-                peak = max(peak, _peak_kilobytes(process.pid))
-                time.sleep(0.01)
-            if process.returncode:
-                raise InkseekError("BENCHMARK_FAILED", output.read())
-        return {"seconds": time.perf_counter() - start, "peak MB": peak / 1024}
-
-    @contextmanager
-    def server(self, home: str) -> Iterator[tuple[str, str]]:
-        """The HTTP and the gRPC address."""
-        with self._start(home, "serve", "--port", "0", "--grpc-port", "0") as process:
-            assert process.stdout
-            try:
-                addresses = re.findall(r"127\.0\.0\.1:\d+", process.stdout.readline())
-                next(line for line in process.stdout if line.startswith("Ready"))
-                yield addresses[0], addresses[1]
-            finally:
-                process.terminate()
-                process.communicate()
-
-    def _start(self, home: str, *arguments: str | Path) -> subprocess.Popen[str]:
-        variables = scratch_variables(self.folder / f"{home}-home")
-        command = [_INKSEEK, *arguments]
-        return subprocess.Popen(
-            command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
-
-
-def _peak_kilobytes(process: int) -> int:
-    """From Linux's /proc, since a child's rusage starts at its parent's size. Zero elsewhere."""
-    try:
-        found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
-    except OSError:
-        return 0
-    return int(found[1]) if found else 0
-
-
 def _post(connection: http.client.HTTPConnection, image: bytes) -> object:
     connection.request(
         "POST", "/v1/collections/all:search", json.dumps({"image": base64.b64encode(image).decode()})
     )
     return json.load(connection.getresponse())["hits"]
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def _enlarged(photo: bytes) -> bytes:

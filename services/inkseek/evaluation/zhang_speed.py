@@ -34,8 +34,8 @@ def shape_speed(data: Path, progress: Progress) -> list[Table]:
     matching = _matchers(zhang, zhang.encode(split.photos))
     probes = list(zhang.encode(split.sketches)[:, None])
     return [
-        Table("Encoding a photo", _timed(encoding, [[photo] for photo in split.photos], progress)),
-        Table(f"Matching {_ITEMS:,} items", _timed(matching, probes, progress)),
+        Table("Encoding a photo", timed(encoding, [[photo] for photo in split.photos], progress)),
+        Table(f"Matching {_ITEMS:,} items", timed(matching, probes, progress)),
     ]
 
 
@@ -60,7 +60,7 @@ def _matchers(zhang: Arop, real: Floats) -> dict[str, Callable[[Floats], object]
     }
 
 
-def _timed(
+def timed(
     methods: Mapping[str, Callable[[T], object]], inputs: Sequence[T], progress: Progress
 ) -> dict[str, dict[str, float]]:
     """Median CPU time, and its ratio to the first method's. They take turns, so load affects all alike."""

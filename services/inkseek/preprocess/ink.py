@@ -26,12 +26,14 @@ def extract_ink(pixels: Pixels) -> Ink:
 
 
 def is_line_art(pixels: Pixels) -> bool:
-    """Whether this is surely a drawing: thin lines, or nothing at all, on a ground of one flat colour."""
+    """Whether this is surely a drawing: thin lines, flat ink or nothing at all, on a flat ground."""
     grey = cv2.cvtColor(shrunk(pixels, 256), cv2.COLOR_RGB2GRAY)
     ground = int(np.bincount(grey.ravel()).argmax())
     marked = (cv2.absdiff(grey, np.full_like(grey, ground)) > 6).astype(np.uint8)
     patches = cv2.morphologyEx(marked, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
-    return bool(marked.mean() < 0.35 and patches.sum() <= 0.3 * marked.sum())
+    thin = patches.sum() <= 0.3 * marked.sum()
+    flat = np.bincount(grey[patches > 0], minlength=1).max() > 0.6 * patches.sum()
+    return bool(marked.mean() < 0.35 and (thin or flat))
 
 
 def shrunk(image: np.ndarray, longest: int) -> np.ndarray:

@@ -21,6 +21,8 @@ from inkseek.settings import Settings
 _INK_EXTENT = 200
 _SHARP_EXTENT = 166
 _MOST_SHARPENING = 4
+_EDGE_LEVEL = 166
+"""The level that sharpening keeps. It is above the middle, since blur also widens lines."""
 _BRIDGE_WEIGHT = 0.5
 _BRIDGE_TEMPERATURE = 0.02
 _EXPANSION_WEIGHT = 0.5
@@ -117,5 +119,5 @@ def square(picture: Picture) -> Pixels:
     full = cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 1))
     if (gain := _SHARP_EXTENT / max(ink_box(picture.ink)[2:])) > 1:
         gain = min(gain, _MOST_SHARPENING)
-        full = cv2.addWeighted(full, gain, full, 0, 127.5 * (1 - gain))
+        full = cv2.addWeighted(full, gain, full, 0, _EDGE_LEVEL * (1 - gain))
     return np.asarray(cv2.cvtColor(255 - full, cv2.COLOR_GRAY2RGB))

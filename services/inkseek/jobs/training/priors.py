@@ -1,6 +1,6 @@
 """Fitting the constants that ship for a pretrained model.
 
-`python -m inkseek.jobs.training.priors DATA OUT WORDNET` fits them for the model that INKSEEK_MODEL names.
+`python -m inkseek.jobs.training.priors DATA OUT WORDNET [EVERY]` fits them for the model in INKSEEK_MODEL.
 """
 
 import sys
@@ -100,7 +100,7 @@ def _calibration(vectors: Floats, classes: Integers) -> Calibration:
     scores = vectors[rows] @ vectors[rows].T
     np.fill_diagonal(scores, -np.inf)
     calibration = Calibration()
-    for _ in range(3):  # Each fit stays near the one before.
+    for _ in range(10):  # Each fit stays near the one before.
         calibration = calibrate(scores, classes[rows], classes[rows], calibration)
     return calibration
 
@@ -154,6 +154,6 @@ def _square(row: Row, kind: Kind) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    data_folder, out_folder, wordnet_folder = map(Path, sys.argv[1:])
+    data_folder, out_folder, wordnet_folder = map(Path, sys.argv[1:4])
     model = chosen(Settings())
-    fit(model, fetch(model, Settings()), data_folder, wordnet_folder, out_folder)
+    fit(model, fetch(model, Settings()), data_folder, wordnet_folder, out_folder, *map(int, sys.argv[4:]))
