@@ -135,7 +135,7 @@ def _cracks(shape: tuple[int, ...], count: int, rng: Generator) -> Floats:
         path = rng.random(2) * shape[::-1] + steps.cumsum(axis=0) - steps[:4].sum(axis=0)
         tone, width = int(rng.integers(70, 255)), int(rng.choice((1, 1, 1, 2, 3)))
         cv2.polylines(drawn, [path.astype(np.int32)], False, tone, width)
-    return drawn / np.float32(255)
+    return np.divide(drawn, 255, dtype=np.float32)
 
 
 def _broken_edge(shape: tuple[int, ...], rng: Generator) -> Floats:

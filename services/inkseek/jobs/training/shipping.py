@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +29,9 @@ def ship(
     trained = train(arguments.data, arguments.out, _print)
     calibration = prior_calibration(kind(Parts(), trained), arguments.data)
     folder = shutil.copytree(trained.folder, arguments.out / str(kind.shipped), dirs_exist_ok=True)
-    record = dict(trained.record, training_data=training_data, licence="MIT", calibration=asdict(calibration))
-    Bundle.seal(folder, **record)
+    record: dict[str, Any] = trained.record | {"calibration": asdict(calibration)}
+    del record["training_data"], record["licence"]
+    Bundle.seal(folder, training_data=training_data, licence="MIT", **record)
 
 
 def prior_calibration(representation: Representation, data: Path) -> Calibration:
