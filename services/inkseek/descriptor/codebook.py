@@ -40,7 +40,9 @@ class KernelCodebook:
 
     @cached_property
     def _affine(self) -> Floats:
-        return np.vstack([2 * self.words.T, -(self.words * self.words).sum(axis=1)]) / self.bandwidth
+        return np.asarray(
+            np.vstack([2 * self.words.T, -(self.words * self.words).sum(axis=1)]) / self.bandwidth, np.float32
+        )
 
 
 def kmeans(vectors: Floats, count: int) -> tuple[Floats, float]:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from inkseek.arrays import Floats, Integers, unit
 from inkseek.inference.checkpoints import CHECKPOINTS
+from inkseek.inference.embedder import IMAGE_SIDE
 from inkseek.progress import Progress, silent
 from inkseek.settings import Settings
 
@@ -26,10 +27,12 @@ class Peer:
         self._index = faiss.IndexFlatIP(self._model.config.hidden_size)
 
     def encode(self, files: Sequence[bytes], progress: Progress = silent) -> Floats:
-        side, batches = self._model.config.image_size, []
+        side, batches = IMAGE_SIDE, []
         for start in range(0, len(files), _BATCH):
             images = (Image.open(io.BytesIO(file)).convert("RGB") for file in files[start : start + _BATCH])
-            squares = np.stack([image.resize((side, side), Image.Resampling.BICUBIC) for image in images])
+            squares = np.stack(
+                [np.asarray(each.resize((side, side), Image.Resampling.BICUBIC)) for each in images]
+            )
             with torch.inference_mode():
                 pixels = torch.from_numpy(squares).permute(0, 3, 1, 2) / 127.5 - 1
                 batches.append(self._model(pixel_values=pixels).pooler_output.numpy())

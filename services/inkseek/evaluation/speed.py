@@ -5,6 +5,7 @@ import http.client
 import io
 import json
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def speed(data: Path, progress: Progress) -> list[Table]:
         indexing.rows[f"{len(repeated):,} unchanged files"] = unchanged
         with bench.server("all") as (host, address), Client(address) as client:
             connection = http.client.HTTPConnection(host)
-            askers = {
+            askers: dict[str, Callable[[bytes], object]] = {
                 "the peer": peer.search,
                 "gRPC": partial(client.search, "all"),
                 "HTTP": partial(_post, connection),
