@@ -190,7 +190,7 @@ def _show_hits(result: Json) -> None:
 
 def _show_candidates(result: Json) -> None:
     if result["unknown"]:
-        print(f"  Probably not in this collection ({result['unknown_probability']:.0%}). The nearest are:")
+        print(f"  It may not be in this collection ({result['unknown_probability']:.0%}). The nearest are:")
     rows = []
     for candidate in result["candidates"]:
         rows.append((f"{candidate['confidence']:4.0%}", candidate["label"], ""))

@@ -535,7 +535,7 @@ class RecognizeResponse(_message.Message):
     unknown_probability: _builtins.float
     """The probability that no label in the collection is right."""
     unknown: _builtins.bool
-    """"Not in this collection": that is likelier than any one label."""
+    """"Not in this collection": that probability exceeds a fifth of the first label's confidence."""
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
         """Best first."""

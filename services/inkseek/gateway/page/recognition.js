@@ -23,7 +23,10 @@ export function showRecognition(answer, actions) {
 function judged(answer) {
   if (answer instanceof Error) return ["Cannot name this", answer.message];
   const chance = percent(answer.unknownProbability);
-  if (answer.unknown) return ["Not in this collection", `${chance} likely. These are the nearest labels.`];
+  if (answer.unknown) {
+    const verdict = answer.unknownProbability < 0.5 ? "Perhaps not in this collection" : "Not in this collection";
+    return [verdict, `${chance} likely. These are the nearest labels.`];
+  }
   const { label, confidence } = answer.candidates[0];
   return [`${confidence < 0.5 ? "Perhaps" : "Probably"} ${label}`, `Chance that it is not in this collection: ${chance}`];
 }
