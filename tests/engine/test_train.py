@@ -1,13 +1,12 @@
-import shutil
 from dataclasses import replace
 
-import onnx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import numpy_helper
 
 from inkseek.catalog.records import Item
+from inkseek.engine.representations.glyph import Glyph
 from inkseek.errors import FailedPrecondition, InvalidArgument
 from inkseek.inference.bundle import Bundle
 from inkseek.jobs import train
@@ -40,14 +39,15 @@ def test_a_trained_model_becomes_the_active_version(client, engine):
 
 def test_a_worse_model_is_not_activated(client, engine, monkeypatch):
     def forget_everything(course):
-        folder = shutil.copytree(course.start.folder, course.folder / "bundle")
-        model = onnx.load(folder / "encoder.onnx")
-        for weights in model.graph.initializer:
-            if len(weights.dims) > 1:
-                weights.CopyFrom(numpy_helper.from_array(0 * numpy_helper.to_array(weights), weights.name))
-        onnx.save(model, folder / "encoder.onnx")
-        return Bundle.seal(folder, training_data="none", licence="none")
+        (folder := course.folder / "bundle").mkdir()
+        return Bundle.seal(folder, training_data="nothing", licence="none")
 
+    def encode(self, pictures, real=Glyph.encode):
+        return (
+            real(self, pictures) if self.bundle.record["files"] else np.ones((len(pictures), 4), np.float32)
+        )
+
+    monkeypatch.setattr(Glyph, "encode", encode)
     monkeypatch.setattr(train, "_trainer", lambda name: forget_everything)
     fill(client, FOUR_CHARACTERS)
     before = engine.collection("c").active

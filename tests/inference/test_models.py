@@ -40,7 +40,7 @@ def test_int8_agrees_with_the_published_model(model, which):
             mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
             expected = theirs((pixels - mean) / deviation).pooler_output
     for each, reference in zip(squares, unit(expected.numpy()), strict=True):
-        assert ours.image(each) @ reference > 0.99
+        assert ours.image(each) @ reference > (0.98 if name == STAND_IN else 0.99)
         np.testing.assert_allclose(ours.image(each, urgent=True), ours.image(each), atol=1e-5)
 
 

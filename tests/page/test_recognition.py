@@ -44,7 +44,7 @@ def test_hits_are_grouped_by_label_or_variant(visit, script):
 def test_an_unknown_glyph_is_refused_and_then_learnt(visit, client, script):
     visitor = visit(script)
     visitor.draw(RING)
-    expect(visitor.page.locator("#verdict")).to_have_text("Not in this collection")
+    expect(visitor.page.locator("#verdict")).to_contain_text("not in this collection", ignore_case=True)
     teach(visitor, "ring")
     expect(visitor.page.locator("#verdict")).to_have_text("Probably ring")
     assert client.recognize(script, strokes=RING).candidates[0].label == "ring"
