@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --no-compile --disable-pip-version-check
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 SERVERS := $(or $(INKSEEK_SERVERS),.servers)
 # Milvus listens on every interface, so the real servers run where loopback is the only one.
 ISOLATED := $(if $(wildcard $(SERVERS)),deploy/isolated.sh)
@@ -48,9 +48,11 @@ $(BIN)/pip:
 .venv/.core: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing inkseek into .venv"
 	$(INSTALL) --constraint constraints.txt --editable .
+	@$(BIN)/python -m compileall -q services
 	@touch $@
 
 .venv/.all: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing inkseek with every extra into .venv"
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/python -m compileall -q services
 	@touch $@ .venv/.core
