@@ -13,6 +13,7 @@ from inkseek.engine.follower import log_failure
 from inkseek.engine.ingest import Ingest
 from inkseek.engine.labels import Labels
 from inkseek.engine.parts import parts_for
+from inkseek.engine.representations.outline import lines_of
 from inkseek.engine.search import Searcher
 from inkseek.engine.storage import open_catalog, open_indexes
 from inkseek.engine.view import View
@@ -78,7 +79,7 @@ class Engine:
         """An item's contours and salient region."""
         working_copy = self.catalog.store.image(self.catalog.items.get(collection, id).image)
         picture = self.parts.preprocess.open(working_copy, Kind(collection.kind))
-        return self.parts.contour.trace(picture.pixels if picture.ink is None else picture.ink)
+        return self.parts.contour.trace(lines_of(picture))
 
     def close(self) -> None:
         self.workers.shutdown(cancel_futures=True)

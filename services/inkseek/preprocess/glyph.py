@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from inkseek.arrays import Ink, Pixels
 from inkseek.errors import InvalidArgument
+from inkseek.preprocess.ink import rim_of, shrunk
 
 Grey = NDArray[np.uint8]
 
@@ -31,7 +32,7 @@ def glyph_ink(pixels: Pixels) -> Ink:
 
 def marks(grey: Grey) -> Ink:
     """`glyph_ink` of a grey picture, all zero for a blank one."""
-    small = _shrunk(grey)
+    small = shrunk(grey, _GROUND_SIDE)
     if not _marks_are_light(small):
         grey, small = ~grey, ~small
     raised = cv2.subtract(grey, cv2.resize(_ground(small), grey.shape[::-1]))
@@ -69,19 +70,13 @@ def frame_glyph(ink: Ink, side: int) -> Ink:
     return np.asarray(cv2.convertScaleAbs(window, alpha=255 / max(int(window.max()), 1)))
 
 
-def _shrunk(grey: Grey) -> Grey:
-    scale = min(1, _GROUND_SIDE / max(grey.shape))
-    height, width = (max(1, round(length * scale)) for length in grey.shape)
-    return np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA))
-
-
 def _marks_are_light(grey: Grey) -> bool:
     """Marks are the rare extreme against their surroundings, and the rim is mostly ground."""
     detail = grey.astype(np.float32) - cv2.medianBlur(grey, max(grey.shape) // 2 | 1)
     energy = detail * detail
     skew = float((energy * np.sign(detail)).sum() / (energy.sum() + 1))
     darkest, lightest = cv2.minMaxLoc(grey)[:2]
-    rim = (_rim(grey).mean() - darkest) / max(lightest - darkest, 1)
+    rim = (rim_of(grey).mean() - darkest) / max(lightest - darkest, 1)
     return bool(skew + 2 * (1 - 2 * rim) > 0)
 
 
@@ -89,8 +84,4 @@ def _ground(grey: Grey) -> Grey:
     """What lies under light marks. A patch too wide for a stroke is ground only if the rim has its tone."""
     width = round(_WIDEST_STROKE * max(grey.shape)) | 1
     opened = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((width, width), np.uint8)), np.uint8)
-    return np.minimum(opened, _rim(opened).max())
-
-
-def _rim(grey: Grey) -> Grey:
-    return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    return np.minimum(opened, rim_of(opened).max())

@@ -71,10 +71,10 @@ def _ground(grey: np.ndarray) -> np.ndarray:
     padded = np.pad(grey, width, "edge")
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
     closed = closed[width:-width, width:-width]
-    return np.maximum(closed, _rim(closed).min())
+    return np.maximum(closed, rim_of(closed).min())
 
 
-def _rim(grey: np.ndarray) -> np.ndarray:
+def rim_of(grey: np.ndarray) -> np.ndarray:
     return np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
 
 
